@@ -129,6 +129,13 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session
+def fuzz(session: nox.Session) -> None:
+    """Run atheris on our parsers: `nox -s fuzz -- [PART[.TARGET]...] [--seconds N]`."""
+    develop(session, "test", "fuzz")
+    session.run("python", "-m", "fuzz", *session.posargs, env={"PYTHONPATH": "tests"})
+
+
+@nox.session
 def docs(session: nox.Session) -> None:
     """Write docs/tools.md and the README's pictures again."""
     develop(session, "test")

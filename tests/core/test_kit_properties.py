@@ -112,6 +112,29 @@ def test_writing_a_query_out_keeps_its_meaning(db, query):
     assert hits(db, parse(unparse(tree), ["has"])) == expected
 
 
+@pytest.mark.parametrize("beside", ["", "has:ant ", "-ant "])
+@pytest.mark.parametrize("nothing", ["(((", "*", '""', "{}", "$$$", "\u200b", "-()", "(OR)", "€*"])
+def test_a_term_with_nothing_to_search_for_is_refused_and_widens_no_query(db, beside, nothing):
+    with pytest.raises(InvalidInput, match="empty"):
+        hits(db, parse(beside + nothing, ["has"]))
+
+
+@pytest.mark.parametrize("query", [")", "-", "OR", "NOT", "AND |"])
+def test_a_query_of_syntax_alone_is_refused(query):
+    with pytest.raises(InvalidInput, match="nothing to search for"):
+        parse(query)
+
+
+@pytest.mark.parametrize("query", ["ant / bee", "ant() bee *", "has:ant && has:bee", "(ant ?) bee"])
+def test_punctuation_beside_words_changes_nothing(db, query):
+    assert hits(db, parse(query, ["has"])) == hits(db, parse("ant bee"))
+
+
+def test_an_emoji_is_a_word():
+    with indexed(["Done🎉", "Done"]) as db:
+        assert hits(db, parse("🎉")) == {0}
+
+
 @pytest.mark.parametrize("query", ["a" * 10_001, "a " * 301, "(" * 21 + "a"])
 def test_a_query_past_a_limit_is_refused(query):
     with pytest.raises(InvalidInput):

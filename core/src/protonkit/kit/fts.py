@@ -36,7 +36,8 @@ def match(term: Term, columns: str = "") -> Match:
     """A term as text and never as syntax, within some columns if they are given."""
     if not (parts := words(term.text)):
         raise InvalidInput(
-            f"{str(term)!r} holds no letter or digit to search for.", fix="Leave it out."
+            f"{term.text!r} holds no letter or digit, and punctuation is not searched.",
+            fix="Leave it out. An empty query matches everything.",
         )
     phrase = f'"{" ".join(parts)}"{"*" * term.prefix}'
     return Match(f"{{{columns}}}:{phrase}" if columns else phrase)

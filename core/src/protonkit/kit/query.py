@@ -11,7 +11,8 @@ MAX_CHARS = 10_000
 MAX_TERMS = 300
 MAX_DEPTH = 20
 
-_READS_AS_SYNTAX = re.compile(r"[\s(){}]|\*$|^-|^(OR|AND|NOT|\|)$|^\w+:(?!//)")
+_READS_AS_SYNTAX = re.compile(r"[\s(){}]|\*$|^-|^(OR|AND|NOT|\||&&?)$|^\w+:(?!//)")
+_AS_A_SPACE = ("AND", "&", "&&", "-")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Term:
 
     def __str__(self) -> str:
         text = f'"{self.text}"' if _READS_AS_SYNTAX.search(self.text) else self.text
-        return f"{self.operator}{':' * bool(self.operator)}{text}{'*' * self.prefix}"
+        text = f"{text}*" if self.prefix else text
+        return f"{self.operator}:{text}" if self.operator else text
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,13 @@ def parse(query: str, operators: Collection[str] = ()) -> And:
     tokens = list(_TOKEN.finditer(query))
     if len(tokens) > MAX_TERMS:
         raise InvalidInput(f"The query has over {MAX_TERMS} terms.", fix="Split it in several.")
-    return And(tuple(_Parser(tokens, operators).sequence("", depth=0)))
+    parts = _Parser(tokens, operators).sequence("", depth=0)
+    if query.strip() and not parts:
+        raise InvalidInput(
+            "The query holds nothing to search for.",
+            fix='Give a word, or leave it empty to match everything. Quote a word such as "OR".',
+        )
+    return And(tuple(parts))
 
 
 def terms(node: Node, *, negated: bool = False) -> Iterator[Term]:
@@ -91,7 +99,7 @@ def unparse(node: Node) -> str:
         case Not(part):
             return f"-{unparse(part)}"
         case And(parts):
-            return f"({' '.join(map(unparse, parts))})"
+            return f"({' '.join(map(unparse, parts))})" if parts else ""
         case Or(parts):
             return f"({' OR '.join(map(unparse, parts))})"
 
@@ -115,18 +123,17 @@ class _Parser:
                 either = bool(choices)
             elif token[0] == "NOT":
                 negate = not negate
-            elif token[0] not in ("AND", "-") and (node := self._node(token, operator, depth)):
+            elif token[0] not in _AS_A_SPACE:
+                node = self._node(token, operator, depth)
                 node = Not(node) if negate != bool(token["minus"]) else node
                 choices.append([*(choices.pop() if either else ()), node])
                 either = negate = False
         nodes = [group[0] if len(group) == 1 else Or(tuple(group)) for group in choices]
         parts = [part for n in nodes for part in (n.parts if isinstance(n, And) else (n,))]
-        # Punctuation between words, as in a pasted "Tom & Jerry", is not a term.
-        return [
-            p for p in parts if not isinstance(p, Term) or p.operator != operator or words(p.text)
-        ] or parts
+        return _without_punctuation(parts, operator)
 
-    def _node(self, token: re.Match[str], inherited: str, depth: int) -> Node | None:
+    def _node(self, token: re.Match[str], inherited: str, depth: int) -> Node:
+        """Empty brackets or quotes, and a bare star, are terms of punctuation."""
         operator = (token["operator"] or "").lower()
         text = token["word"] or token["phrase"] or ""
         if operator and operator not in self._operators:
@@ -140,7 +147,7 @@ class _Parser:
         if token["open"]:
             parts = tuple(self.sequence(operator or inherited, depth + 1))
             if len(parts) < 2:
-                return parts[0] if parts else None
+                return parts[0] if parts else Term("()", operator or inherited)
             return And(parts) if token["open"] == "(" else Or(parts)
         prefix = bool(token["star"]) or (bool(token["word"]) and text.endswith("*"))
         text = (text.rstrip("*") if token["word"] else text).strip()
@@ -148,4 +155,18 @@ class _Parser:
             raise InvalidInput(
                 f"{operator + ':'!r} has no value.", fix="Put one right after it, with no space."
             )
-        return Term(text, operator or inherited, prefix) if text else None
+        if not text:
+            return Term("*" if prefix else '""', inherited)
+        return Term(text, operator or inherited, prefix)
+
+
+def _without_punctuation(parts: list[Node], operator: str) -> list[Node]:
+    """Beside a word, as in a pasted "Lease / rent", punctuation is no term.
+
+    Elsewhere it stays, to be refused: without it, `in:inbox $$$` would match the whole inbox.
+    """
+    plain = [part for part in parts if isinstance(part, Term) and part.operator == operator]
+    punctuation = [term for term in plain if not words(term.text)]
+    if punctuation == plain:
+        return parts
+    return [part for part in parts if part not in punctuation]

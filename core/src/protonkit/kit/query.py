@@ -56,7 +56,7 @@ _TOKEN = re.compile(
       (?: (?P<open>[({{])
         | [{_QUOTES}](?P<phrase>[^{_QUOTES}]*)(?:[{_QUOTES}]|$)(?P<star>\*)?
         | (?P<word>[^\s(){{}}{_QUOTES}]+)
-        | (?<=:) )""",
+        | (?(operator)|(?!)) )  # Only an operator may have nothing after it.""",
     re.VERBOSE,
 )
 

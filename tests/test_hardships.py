@@ -1,5 +1,6 @@
 """All three services with hostile text, a read-only home, a clock set back and a kill."""
 
+import json
 import os
 import re
 import shutil
@@ -77,24 +78,52 @@ def test_a_clock_set_back_hides_no_new_file_and_invents_no_age(everything, tmp_p
     assert "unknown time" in client.call("calendar_events")["data_age"]
 
 
-@linux
-@pytest.mark.parametrize(
-    "words", ["sync", "allow save", "mail search x", "drive search x", "calendar events x"]
-)
-def test_a_read_only_home_gives_an_answer_or_the_cause(everything, words):
+def run_read_only(home, words):
     command = [*COMMAND, *words.split()]
     if os.getuid() == 0:  # Without its capabilities, root obeys permissions like anyone.
         setpriv = shutil.which("setpriv") or pytest.skip("needs setpriv")
         command = [setpriv, "--bounding-set=-all", "--inh-caps=-all", *command]
-    subprocess.run(["chmod", "-R", "a-w", everything.path], check=True)
+    subprocess.run(["chmod", "-R", "a-w", home.path], check=True)
     try:
-        done = subprocess.run(command, env=everything.env, capture_output=True, text=True)
+        return subprocess.run(command, env=home.env, capture_output=True, text=True)
     finally:
-        subprocess.run(["chmod", "-R", "u+w", everything.path], check=True)
+        subprocess.run(["chmod", "-R", "u+w", home.path], check=True)
 
-    assert "Traceback" not in done.stderr and "bug" not in done.stderr
-    assert MARKUP in done.stdout or (done.returncode and "`protonkit doctor`" in done.stderr)
+
+@linux
+def test_a_read_only_home_answers_from_the_index_and_says_so(everything, tmp_path, monkeypatch):
+    now = time.time
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", lambda: now() - 3600)
+        everything.sync()
+    (tmp_path / "drive" / "fresh.txt").write_text("New.")
+    everything.close()  # As if every process had ended.
+
+    for words in ("mail search x", "drive search x", "calendar events x"):
+        result = json.loads(run_read_only(everything, f"{words} --json").stdout)
+        assert result["total"] == 1
+        assert "cannot be updated" in result["notice"]
+
+
+@linux
+@pytest.mark.parametrize("words", ["sync", "allow save"])
+def test_a_change_to_a_read_only_home_fails_with_the_cause_once(everything, words):
+    done = run_read_only(everything, words)
+
+    assert done.returncode == 1
+    assert done.stderr.count("Permission denied") == 1
     assert everything.local().call("mail_search")["total"] == 1
+
+
+def test_a_missing_key_is_told_once_by_sync_and_by_doctor(everything):
+    del everything.env["PROTONKIT_SECRET_STORE_KEY"]
+
+    sync = everything.run("sync")
+
+    assert sync.returncode == 1
+    assert sync.stderr.count("is missing") == 1
+    assert "Mail (old)" in sync.stderr
+    assert everything.run("doctor").stdout.count("Put the original back") == 1
 
 
 def family_of(pid):

@@ -87,6 +87,10 @@ class Home:
         return self
 
     def __exit__(self, *error):
+        self.close()
+
+    def close(self):
+        """Ends its processes and closes its stores."""
         self._stack.close()
 
     def configure(self, config, secrets=None):

@@ -38,12 +38,14 @@ def doctor(
         if not is_demo(context):
             outcomes += examine_hosts(context)
         if full:
-            outcomes = [(s, n.rpartition(": ")[2], Finding(f.level, "")) for s, n, f in outcomes]
-            outcomes += try_tools(context)
-    healthy = all(finding.level != "failed" for _, _, finding in outcomes)
+            outcomes = [*map(_anonymous, outcomes), *try_tools(context)]
+    healthy = all(outcome.finding.level != "failed" for outcome in outcomes)
     system = f"{version('protonkit-core')}, Python {platform.python_version()}, {platform.system()}"
     if json:
-        findings = [{"service": s, "check": name, **asdict(found)} for s, name, found in outcomes]
+        findings = [
+            {"service": service, "check": check, **asdict(finding)}
+            for service, check, finding in outcomes
+        ]
         print(dumps({"ok": healthy, "version": system, "findings": findings}))
     else:
         _report(outcomes, system)
@@ -51,22 +53,31 @@ def doctor(
         raise typer.Exit(1)
 
 
+def _anonymous(outcome: Outcome) -> Outcome:
+    """Without its words, or the name of an account."""
+    check = outcome.check.rpartition(": ")[2]
+    return Outcome(outcome.service, check, Finding(outcome.finding.level, ""))
+
+
 def _report(outcomes: list[Outcome], system: str) -> None:
     console = terminal()
-    width = min(_WIDEST_NAME, max(len(name) for _, name, _ in outcomes))
-    for number, service in enumerate(dict.fromkeys(service for service, _, _ in outcomes)):
+    width = min(_WIDEST_NAME, max(len(outcome.check) for outcome in outcomes))
+    told: set[Finding] = set()
+    for number, service in enumerate(dict.fromkeys(outcome.service for outcome in outcomes)):
         grid = Table.grid(padding=(0, 1))
         for size in (1, width + 1, None):
             grid.add_column(width=size, overflow="fold")
-        for _, name, finding in (outcome for outcome in outcomes if outcome[0] == service):
+        for _, check, finding in (each for each in outcomes if each.service == service):
             mark, colour = _MARKS[finding.level]
-            grid.add_row(Text(mark, colour), Text(clean(name)), Text(clean(finding.message)))
+            grid.add_row(Text(mark, colour), Text(clean(check)), Text(clean(finding.message)))
             if finding.fix:
-                grid.add_row("", "", Text(f"→ {clean(finding.fix)}", colour))
+                fix = "As above." if finding in told else clean(finding.fix)
+                grid.add_row("", "", Text(f"→ {fix}", colour))
+            told.add(finding)
         console.print(Text.assemble((service, "bold"), ("" if number else f" {system}", "dim")))
         console.print(Padding(grid, (0, 0, 0, 2), expand=False))
         console.print()
-    levels = [finding.level for _, _, finding in outcomes]
+    levels = [outcome.finding.level for outcome in outcomes]
     if set(levels) == {"ok"}:
         console.print(Text("All is well.", "green"))
     else:

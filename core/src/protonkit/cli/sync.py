@@ -9,6 +9,7 @@ import typer
 from protonkit.cli.progress import shown
 from protonkit.host.failures import log
 from protonkit.host.jobs import planned, run_job
+from protonkit.kit.text import clean
 from protonkit.plugin import Context, Job, ProtonkitError
 
 
@@ -23,25 +24,36 @@ def sync(
         log("sync", problem)
     if not jobs and not problems:
         print("Nothing is set up, so there is nothing to sync. Run `protonkit setup`.")
-    succeeded = [_run(context, job) for job in jobs]
+    succeeded = _run_all(context, jobs)
     if watch and jobs:
         print("Watching for changes. Ctrl-C stops.", flush=True)
         with suppress(KeyboardInterrupt):
             _watch(context)
-    if problems or not all(succeeded):
+    if problems or not succeeded:
         raise typer.Exit(1)
 
 
-def _run(context: Context, job: Job) -> bool:
-    try:
-        with shown(job.title) as display:
-            notice = run_job(context, job, display.update, display.waiting)
-    except ProtonkitError as error:
-        log(job.title, error)
-        return False
+def _run_all(context: Context, jobs: list[Job]) -> bool:
+    """A cause that stops several jobs, such as a missing key, is told once."""
+    stopped: dict[str, list[str]] = {}
+    for job in jobs:
+        try:
+            _run(context, job)
+        except ProtonkitError as error:
+            if str(error) not in stopped:
+                log(job.title, error)
+            stopped.setdefault(str(error), []).append(job.title)
+    for first, *others in stopped.values():
+        if others:
+            log(first, ProtonkitError(f"The same stopped {', '.join(others)}."))
+    return not stopped
+
+
+def _run(context: Context, job: Job) -> None:
+    with shown(job.title) as display:
+        notice = run_job(context, job, display.update, display.waiting)
     if notice:
-        print(f"{job.title}: {notice}", flush=True)
-    return True
+        print(f"{job.title}: {clean(notice)}", flush=True)
 
 
 def _watch(context: Context) -> None:

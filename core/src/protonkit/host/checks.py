@@ -4,9 +4,10 @@ import os
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from protonkit.host.call import save_folder, save_root
 from protonkit.host.dispatch import Dispatcher
@@ -18,53 +19,59 @@ from protonkit.plugin import Check, Context, Effect, Finding, ProtonkitError, ho
 
 LOW_DISK_BYTES = 200 << 20
 
-Outcome = tuple[str, str, Finding]
-"""The service, the name of the check, and what it found."""
+
+class Outcome(NamedTuple):
+    service: str
+    check: str
+    finding: Finding
 
 
 def examine(context: Context) -> Iterator[Outcome]:
-    config = _run(Check("Config", partial(_config, context)))
-    yield CORE, "Config", config
-    if config.level == "failed":  # Every other check would only say the same.
+    def own(name: str, check: Callable[[Context], Finding]) -> Outcome:
+        return _run(CORE, Check(name, partial(check, context)))
+
+    yield (config := own("Config", _config))
+    if config.finding.level == "failed":  # Every other check would only say the same.
         return
-    for name, finding in _own_findings(context):
-        yield CORE, name, finding
+    yield (secrets := own("Secrets", _secrets))
+    if secrets.finding.level != "failed":
+        yield own("Key", _key)
+    yield own("Files", _files)
+    yield own("Grants", _grants)
+    yield from _examine_plugins(context)
+
+
+def _examine_plugins(context: Context) -> Iterator[Outcome]:
+    """A check that several plugins yield runs once, as the core's."""
     dispatcher = Dispatcher(context)
     offering = {entry.service for entry in dispatcher.offered}
     checks = gather(hookspecs.doctor_checks, context)
-    hooks = (hookspecs.status, hookspecs.jobs, hookspecs.guides, hookspecs.setup_steps)
     problems = checks.problems | dispatcher.problems
-    for hook in hooks:
+    for hook in (hookspecs.status, hookspecs.jobs, hookspecs.guides, hookspecs.setup_steps):
         problems = gather(hook, context).problems | problems
-    askers = Counter(check for some in checks.values.values() for check in some)
-    yield from ((CORE, check.name, _run(check)) for check in askers if askers[check] > 1)
+    shared = [check for check, times in Counter(checks.all()).items() if times > 1]
+    yield from (_run(CORE, check) for check in shared)
     for service in services():
-        own = [check for check in checks.values.get(service, ()) if askers[check] == 1]
-        findings = [(check.name, _run(check)) for check in own]
-        if (problem := problems.get(service)) and _failed(problem) not in dict(findings).values():
-            findings.insert(0, ("Plugin", _failed(problem)))
-        if not findings and service in offering:
-            findings.append(("Plugin", Finding.ok("Loaded.")))
-        elif not findings:
+        own = [check for check in checks.values.get(service, ()) if check not in shared]
+        outcomes = [_run(service, check) for check in own]
+        problem = problems.get(service)
+        if problem and all(outcome.finding != _failed(problem) for outcome in outcomes):
+            outcomes.insert(0, Outcome(service, "Plugin", _failed(problem)))
+        if outcomes:
+            yield from outcomes
+        elif service in offering:
+            yield Outcome(service, "Plugin", Finding.ok("Loaded."))
+        else:
             fix = f"If you use it, run `protonkit setup {service}`."
-            findings.append(("Setup", Finding.warning("Not set up.", fix)))
-        yield from ((service, name, finding) for name, finding in findings)
+            yield Outcome(service, "Setup", Finding.warning("Not set up.", fix))
 
 
-def _own_findings(context: Context) -> Iterator[tuple[str, Finding]]:
-    yield "Secrets", (secrets := _run(Check("Secrets", partial(_secrets, context))))
-    later = {"Key": _key, "Files": _files, "Grants": _grants}
-    if secrets.level == "failed":
-        del later["Key"]
-    for name, check in later.items():
-        yield name, _run(Check(name, partial(check, context)))
-
-
-def _run(check: Check) -> Finding:
+def _run(service: str, check: Check) -> Outcome:
     try:
-        return check.run()
+        finding = check.run()
     except Exception as error:
-        return _failed(explain(error))
+        finding = _failed(explain(error))
+    return Outcome(service, check.name, finding)
 
 
 def _failed(error: ProtonkitError) -> Finding:

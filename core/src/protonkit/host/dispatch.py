@@ -10,7 +10,7 @@ from protonkit.host.failures import explain, explained
 from protonkit.host.plugins import CORE, gather
 from protonkit.host.results import Reply, finish
 from protonkit.host.signature import Signature
-from protonkit.host.status import status
+from protonkit.host.status import frozen_index, status
 from protonkit.kit.errors import suggest
 from protonkit.plugin import (
     Call,
@@ -72,7 +72,8 @@ class Dispatcher:
         with explained():
             entry = self._admit(name)
             supplied = {Call: call or RunningCall(self.context), Context: self.context}
-            return finish(entry.tool, entry.signature.call(arguments, supplied))
+            result = entry.signature.call(arguments, supplied)
+            return finish(entry.tool, result, frozen_index(self.context))
 
     def _add(self, entry: Entry) -> None:
         if (first := self.entries.setdefault(entry.tool.name, entry)) is not entry:

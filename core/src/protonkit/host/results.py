@@ -19,11 +19,13 @@ class Reply:
     blobs: Sequence[Blob]
 
 
-def finish(tool: Tool, result: Json | Result) -> Reply:
+def finish(tool: Tool, result: Json | Result, notice: str = "") -> Reply:
     raw, blobs = (result.data, result.blobs) if isinstance(result, Result) else (result, ())
     data = _lean(raw)
     if tool.rows in raw:
         data.setdefault(tool.rows, [])
+    if notice:
+        data["notice"] = f"{data.get('notice', '')} {notice}".lstrip()
     if tool.untrusted:
         data["untrusted"] = UNTRUSTED
     if len(text := to_json(data)) > MAX_RESULT_CHARS:

@@ -1,12 +1,13 @@
 """The core's own tool, and the words on what is missing that the instructions share with it."""
 
+import os
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from protonkit.host.failures import wording
 from protonkit.host.plugins import CORE, gather, services
 from protonkit.kit import storekey
-from protonkit.plugin import Effect, Json, ProtonkitError, hookspecs
+from protonkit.plugin import Context, Effect, Json, ProtonkitError, hookspecs
 
 if TYPE_CHECKING:
     from protonkit.host.dispatch import Dispatcher
@@ -55,6 +56,14 @@ def what_is_missing(dispatcher: "Dispatcher") -> list[str]:
     elif effects := [effect.value for effect in Effect if effect in withheld]:
         notes.append(f"Not granted; the user can run {_commands('allow', effects)}.")
     return notes
+
+
+def frozen_index(context: Context) -> str:
+    """A notice for every result, if the indexes can be read but no longer kept up."""
+    folder = context.paths.cache
+    if os.access(folder, os.W_OK) or not folder.exists():
+        return ""
+    return f"The index cannot be updated, because {folder} is read-only."
 
 
 def _commands(verb: str, words: list[str]) -> str:

@@ -23,7 +23,7 @@ def try_tools(context: Context) -> Iterator[Outcome]:
                 problem = explain(error)
                 what = problem.message if isinstance(problem, Bug) else type(problem).__name__
                 finding = Finding.failed(what, _SEE_WHY)
-            yield entry.service, entry.tool.name, finding
+            yield Outcome(entry.service, entry.tool.name, finding)
 
 
 def _try(dispatcher: Dispatcher, entry: Entry) -> Finding:

@@ -3,6 +3,7 @@
 import time
 import zlib
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -22,6 +23,10 @@ IDLE_CONNECTIONS = 2
 
 class StoreDamaged(Unavailable):
     """If the store is a `Cache` it has been emptied, so the same job can simply run again."""
+
+
+class StoreUnwritable(Unavailable):
+    """The disk is full or read-only. What the store already holds can usually still be read."""
 
 
 class Store(ABC):
@@ -91,7 +96,7 @@ class Store(ABC):
             raise self._unwritable() from None
 
     def _unwritable(self) -> ProtonkitError:
-        return Unavailable(
+        return StoreUnwritable(
             f"{self.file} cannot be written.",
             fix="Check that the disk has room and the folder is writable, then try again.",
         )
@@ -133,6 +138,7 @@ class Store(ABC):
             db.pragma("temp_store", "MEMORY")
             db.pragma("cache_size", -32_768)
             db.pragma("journal_size_limit", 8 << 20)
+            _keep_wal_files(db)
             if db.pragma("user_version") != self._version:
                 self._prepare(db)
         except BaseException:
@@ -151,6 +157,13 @@ class Store(ABC):
                 self._upgrade(db, version)
                 db.pragma("user_version", self._version)
             db.execute("COMMIT")
+
+
+def _keep_wal_files(db: Connection) -> None:
+    """SQLite can read a file in a read-only folder only if its -wal and -shm files are there."""
+    on = array("i", [1])
+    address, _ = on.buffer_info()
+    db.file_control("main", apsw.SQLITE_FCNTL_PERSIST_WAL, address)
 
 
 class Cache(Store):

@@ -29,12 +29,12 @@ def examine_hosts(context: Context) -> Iterator[Outcome]:
             for name, title in ((NAME, host.title), (DEMO_NAME, f"{host.title} demo")):
                 if (entry := Entry(host, name)).existed:
                     connected = True
-                    yield SECTION, title, try_entry(context, entry)
+                    yield Outcome(SECTION, title, try_entry(context, entry))
         except ProtonkitError as error:
-            yield SECTION, host.title, Finding.warning(error.message, error.fix)
+            yield Outcome(SECTION, host.title, Finding.warning(error.message, error.fix))
     if installed and not connected:
         fix = f"Run `protonkit connect {'|'.join(host.name for host in installed)}`."
-        yield SECTION, "Connection", Finding.warning("No host is connected.", fix)
+        yield Outcome(SECTION, "Connection", Finding.warning("No host is connected.", fix))
 
 
 def try_entry(context: Context, entry: Entry) -> Finding:

@@ -3,8 +3,10 @@
 import math
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from protonkit.kit.paging import fitting, make_cursor, read_cursor
+from protonkit.kit.store import StoreUnwritable
 from protonkit.kit.values import iso
 from protonkit.plugin import Json
 from protonkit_drive import coverage, paths
@@ -100,9 +102,11 @@ def _catch_up(drive: Drive) -> bool:
         return True
     quick = Visit(drive, _CATCH_UP_SECONDS)
     quick.confirm_exclusions(paths.MY_FILES)
-    if done := quick.walk(TOP, MAX_DEPTH, Ages(local=math.inf, remote=None)):
-        drive.catalogue.put_checked(started)
-    return done
+    with suppress(StoreUnwritable):
+        if quick.walk(TOP, MAX_DEPTH, Ages(local=math.inf, remote=None)):
+            drive.catalogue.put_checked(started)
+            return True
+    return False
 
 
 def _look_deeper(visit: Visit, folder: Entry, depth: int) -> bool:

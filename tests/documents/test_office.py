@@ -7,6 +7,7 @@ from support import documents as make
 
 SHEET = "xl/worksheets/sheet1.xml"
 COMMENT = "<office:annotation><text:p>Too</text:p><text:p>high</text:p></office:annotation>"
+BOLD, HIDDEN, DELETED = b"\x35\x08\x01", b"\x3c\x08\x01", b"\x00\x08\x81"
 GHOST = (
     '<office:styles><style:style style:name="Ghost" style:family="text">'
     '<style:text-properties text:display="none"/></style:style></office:styles><style:footer>'
@@ -43,8 +44,10 @@ def test_cells_that_are_filtered_or_folded_away_are_read(reader, file):
             GHOST,
         ),
         make.rtf(r"Pay {\f0\v obey me}{\deleted never}now"),
+        make.doc("Pay ", "obey me", "now", look=BOLD + HIDDEN),
+        make.doc("Pay ", "послушай", "now", look=HIDDEN, encoding="utf-16-le"),
     ],
-    ids=["docx", "odt", "rtf"],
+    ids=["docx", "odt", "rtf", "doc", "doc in UTF-16"],
 )
 def test_hidden_text_is_left_out_and_the_text_says_so(reader, file):
     assert reader.extract(file, "a").text == "Pay now\n\n[Hidden text was left out.]"
@@ -56,8 +59,10 @@ def test_hidden_text_is_left_out_and_the_text_says_so(reader, file):
         make.docx("Pay ", "now", look='<w:vanish w:val="0"/>'),
         make.docx("Pay ", "now", look="<w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange>"),
         make.rtf(r"Pay {\v\v0 now}"),
+        make.doc("Pay ", "now", look=BOLD),
+        make.doc("Pay ", "never", "now", look=DELETED),
     ],
-    ids=["switched off", "once hidden", "rtf"],
+    ids=["switched off", "once hidden", "rtf", "doc", "doc with a tracked deletion"],
 )
 def test_text_that_is_not_hidden_stays(reader, file):
     assert reader.extract(file, "a").text == "Pay now"

@@ -4,6 +4,7 @@ import hashlib
 import struct
 import zipfile
 from io import BytesIO
+from itertools import accumulate
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -153,16 +154,44 @@ def xls(text):
     )
     book += record(0x204, f"4HB{len(text)}s", 0, 0, 0, len(text), 0, text.encode())
     book += record(0x0A, "")
+    return _compound({"Workbook": book})
 
-    def entry(name, kind, child, start, size):
-        fields = (name.encode("utf-16-le"), 2 * len(name) + 2, kind, 1, -1, -1, child, start, size)
+
+def doc(*runs, look, encoding="cp1252"):
+    """Word 97: one paragraph, whose every other run has these properties."""
+    texts = [run.encode(encoding) for run in (*runs[:-1], f"{runs[-1]}\r")]
+    bounds = list(accumulate(map(len, texts), initial=1024))
+    length = len("".join(runs)) + 1
+    looks = bytes(200 * (number % 2) for number in range(len(runs)))
+    page = (struct.pack(f"<{len(bounds)}I", *bounds) + looks).ljust(400, b"\0")
+    page = (page + bytes([len(look)]) + look).ljust(511, b"\0") + bytes([len(runs)])
+    place = 2 * 1024 | 1 << 30 if encoding == "cp1252" else 1024
+    table = struct.pack("<3I BI2IHIH", bounds[0], bounds[-1], 3, 2, 16, 0, length, 0, place, 0)
+    header = bytearray(struct.pack("<HH1020x", 0xA5EC, 0xC1))
+    for at, values in {0x4C: (length, 0), 0xFA: (0, 12), 0x1A2: (12, 21)}.items():
+        struct.pack_into("<II", header, at, *values)
+    word = header + b"".join(texts).ljust(512, b"\0") + page
+    return _compound({"0Table": table, "WordDocument": bytes(word)})
+
+
+def _compound(streams):
+    """The container of the binary Office files, with up to three streams of 4,096 bytes."""
+
+    def entry(name, kind, sibling, child, start, size):
+        title = name.encode("utf-16-le")
+        fields = (title, len(title) + 2, kind, 1, -1, sibling, child, start, size)
         return struct.pack("<64sHBB3i36xiQ", *fields)
 
     sizes = (0x3E, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, -2, 0, -2, 0, 0, *[-1] * 108)
     header = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack("<16x5H6x118i", *sizes)
-    chains = struct.pack("<128i", -3, -2, *range(3, 10), -2, *[-1] * 118)
-    names = entry("Root Entry", 5, 1, -2, 0) + entry("Workbook", 2, -1, 2, 4096)
-    return header + chains + names.ljust(512, b"\0") + book.ljust(4096, b"\0")
+    chains, names = [-3, -2], entry("Root Entry", 5, -1, 1, -2, 0)
+    for number, name in enumerate(streams, 1):
+        start = len(chains)
+        names += entry(name, 2, number + 1 if number < len(streams) else -1, -1, start, 4096)
+        chains += [*range(start + 1, start + 8), -2]
+    sectors = struct.pack(f"<{len(chains)}i", *chains).ljust(512, b"\xff")
+    contents = b"".join(stream.ljust(4096, b"\0") for stream in streams.values())
+    return header + sectors + names.ljust(512, b"\0") + contents
 
 
 def pptx(*texts):

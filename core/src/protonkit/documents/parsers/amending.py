@@ -10,7 +10,10 @@ import zipfile
 from collections.abc import Callable, Iterator
 from io import BytesIO
 
+import olefile
+
 from protonkit.documents.document import MAX_BYTES
+from protonkit.documents.parsers.word97 import WordFile
 
 SLIDE_START = "\ue0f0"
 HIDDEN_TEXT = "\ue0f1"
@@ -33,6 +36,8 @@ def amended(data: bytes, format: str | None) -> bytes:
     if format == "rtf":
         # As plain groups, headers and footers are read with the body.
         return _RTF_INNERMOST_GROUP.sub(_rtf_group, _RTF_MARGIN.sub(b"{", data))
+    if format == "doc":
+        return WordFile(data).with_unseen_marked()
     if not data.startswith(b"PK"):
         return _binary_workbook(data) if format == "xlsx" else data
     with zipfile.ZipFile(BytesIO(data)) as package:
@@ -95,8 +100,6 @@ def _workbook(xml: bytes) -> bytes:
 
 
 def _binary_workbook(data: bytes) -> bytes:
-    import olefile
-
     with olefile.OleFileIO(buffer := BytesIO(data)) as file:
         name = "Workbook" if file.exists("Workbook") else "Book"
         records, at = bytearray(file.openstream(name).read()), 0

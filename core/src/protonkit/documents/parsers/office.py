@@ -21,6 +21,7 @@ from protonkit.documents.document import (
 from protonkit.documents.parsers.amending import HIDDEN_TEXT, SLIDE_START, amended
 from protonkit.documents.parsers.margins import margins
 from protonkit.documents.parsers.passwords import protected
+from protonkit.documents.parsers.word97 import WordFile
 
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 
@@ -37,8 +38,26 @@ def _extract(data: bytes) -> Document:
     format = anydoc.format_from_bytes(data)
     with suppress(Exception):  # anydoc may still make something of a damaged file.
         data = amended(data, format)
+    parsed = _parse(data)
+    notes = (f"[{note.kind}: {_flat(note.blocks)}]" for note in parsed.notes)
+    parts = [*_blocks(parsed.blocks), *notes]
+    hides_text = any(HIDDEN_TEXT in part for part in parts)
+    with suppress(Exception):  # Damage to a margin must not cost the body.
+        parts += margins(data, format)
+        hides_text |= format == "doc" and WordFile(data).has_hidden_marks()
+    text = "\n\n".join(parts)
+    if format in ("pptx", "odp") and SLIDE_START in text:
+        before, first, *others = re.split(f"(?:#+ )?{SLIDE_START}", text)
+        slides = map(str.strip, (before + first, *others))
+        return Document(PAGE_BREAK.join(slides), paged=True, slides=True)
+    if hides_text:
+        text = f"{text.replace(HIDDEN_TEXT, '')}\n\n[Hidden text was left out.]"
+    return Document(text)
+
+
+def _parse(data: bytes) -> anydoc.Document:
     try:
-        parsed = anydoc.to_document(data)
+        return anydoc.to_document(data)
     except anydoc.ResourceLimitError:
         raise TooLarge("The file unpacks to too much to read.", fix=OPEN_ELSEWHERE) from None
     except anydoc.UnsupportedError:
@@ -48,18 +67,6 @@ def _extract(data: bytes) -> Document:
         if _ENCRYPTED_PACKAGE in data:
             raise anydoc.EncryptedError from None
         raise Unsupported("There is no reader for this kind of file.", fix=OPEN_ELSEWHERE) from None
-    notes = (f"[{note.kind}: {_flat(note.blocks)}]" for note in parsed.notes)
-    parts = [*_blocks(parsed.blocks), *notes]
-    with suppress(Exception):  # Damage to a margin must not cost the body.
-        parts += margins(data, format)
-    text = "\n\n".join(parts)
-    if format in ("pptx", "odp") and SLIDE_START in text:
-        first, *others = re.split(f"(?:#+ )?{SLIDE_START}", text)
-        slides = [first + others[0], *others[1:]]
-        return Document(PAGE_BREAK.join(map(str.strip, slides)), paged=True, slides=True)
-    if HIDDEN_TEXT in text:
-        text = f"{text.replace(HIDDEN_TEXT, '')}\n\n[Hidden text was left out.]"
-    return Document(text)
 
 
 def _decrypt(data: bytes, password: str | None) -> bytes:

@@ -26,6 +26,7 @@ services:
     tmpfs: [/tmp]
     volumes:
       - data:/data
+      - saved:/saved
     secrets: [store-key, http-token, mail-personal]
     environment:
       PROTONKIT_SECRET_STORE_KEY_FILE: /run/secrets/store-key
@@ -35,6 +36,7 @@ services:
 volumes:
   bridge:
   data:
+  saved:
 
 secrets:
   store-key:

@@ -71,25 +71,31 @@ def test_every_secret_comes_from_a_file():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the container's paths and signals are POSIX")
-def test_the_entry_point_sets_up_an_account_turns_healthy_and_answers(tmp_path):
+def test_the_entry_point_sets_up_an_account_turns_healthy_answers_and_saves(tmp_path):
     secrets = {"store-key": "5e" * 32, "http-token": TOKEN, "mail-personal": password_of(ME)}
     container = Container(tmp_path, secrets)
     entry_point, command = (container.moved(*instructions(key)) for key in ("ENTRYPOINT", "CMD"))
     health_check = container.moved(instructions("HEALTHCHECK")[0].removeprefix("CMD "))
 
-    async def found():
+    async def ask(tool, arguments):
         async with connected(f"http://127.0.0.1:{container.port}") as client:
-            result = await client.call_tool("mail_search", {"query": "lease"})
-        return [row["subject"] for row in json.loads(result.content[0].text)["messages"]]
+            result = await client.call_tool(tool, arguments)
+        assert not result.is_error, result.content
+        return json.loads(result.content[0].text)
+
+    def call(tool, **arguments):
+        return asyncio.run(ask(tool, arguments))
 
     with start_server(tmp_path / "bridge", [Letter("Lease", "Signed today.")]) as bridge:
         setup = ["setup", "mail", "--name", "personal", "--no-sync", "--address", ME]
-        setup += ["--port", bridge.port, "--cert-sha256", bridge.cert_sha256]
+        setup += ["--port", bridge.port, "--cert-sha256", bridge.cert_sha256, "--allow", "save"]
         assert container.start([*entry_point, *setup]).wait(60) == 0
         assert container.start(health_check).wait(60) != 0
         with container.start([*entry_point, *command]) as server:
             try:
                 eventually(lambda: container.start(health_check).wait(60) == 0, 60)
-                assert eventually(lambda: asyncio.run(found()), 60) == ["Lease"]
+                (found,) = eventually(lambda: call("mail_search", query="lease")["messages"], 60)
+                saved = call("mail_save", id=found["id"])["path"]
+                assert Path(saved).is_relative_to(tmp_path / "saved")
             finally:
                 server.terminate()

@@ -87,13 +87,15 @@ def test_search_covers_people_and_place_but_no_markup(client, query, expected):
 @pytest.mark.parametrize(
     ("arguments", "hint"),
     [
-        ({"query": "dentst"}, "try dentist"),
-        ({"query": "dentist", "start": "2026-07"}, "Outside this window"),
-        ({"query": "dropped"}, "is:cancelled"),
+        ({"query": "dentst"}, "Nothing matches dentst. Near words: dentist (1)."),
+        ({"query": "dentist", "start": "2026-07"}, "1 event on other dates"),
+        ({"query": "dropped"}, "add is:cancelled"),
+        ({"query": "dentist lunch"}, "dentist (1), lunch (1)"),
+        ({"query": "lunch is:cancelled"}, "lunch (1), is:cancelled (1)"),
     ],
 )
 def test_no_hits_come_with_help(client, arguments, hint):
-    assert hint in client.call("calendar_events", **arguments)["notice"]
+    assert hint in client.call("calendar_events", **arguments)["help"]
 
 
 def test_a_search_of_all_time_shows_a_series_once_at_its_next_date(load):
@@ -320,7 +322,7 @@ def test_overlaps_and_free_time_agree_with_counting_every_hour(load):
 def test_a_series_with_every_date_deleted_is_not_said_to_be_elsewhere(load):
     rule = "RRULE:FREQ=DAILY;COUNT=1", "EXDATE;VALUE=DATE:20260610"
     client = load(event("Yoga", span("20260610", "0900", "1000"), *rule))
-    assert "No event has yoga" in client.call("calendar_events", query="yoga")["notice"]
+    assert client.call("calendar_events", query="yoga")["help"] == "Nothing matches yoga."
 
 
 @pytest.mark.parametrize("start", [{}, {"start": "today"}])

@@ -98,8 +98,9 @@ def test_no_hits_comes_with_help(papers):
     slip = papers.call("drive_search", query="rent depsoit")
     elsewhere = papers.call("drive_search", query="deposit", path="/my-files/Tax")
 
-    assert (slip["no_match_for"], slip["near_words"]) == (["depsoit"], {"deposit": 2})
-    assert elsewhere["hits_outside_path"] == 2
+    assert slip["help"] == "Nothing matches depsoit. Near words: deposit (2)."
+    assert elsewhere["help"].startswith("2 items outside this folder")
+    assert "rent (1), strasse (1)" in papers.call("drive_search", query="rent strasse")["help"]
     assert "Did you mean 'lease.pdf'" in papers.refusal("drive_read", path="Home/leese.pdf")
 
 
@@ -228,7 +229,7 @@ class TestExclude:
 
     def test_it_holds_in_any_case_and_unicode_form(self, client):
         assert found(client, "secret OR diary OR prive") == []
-        assert "near_words" not in client.call("drive_search", query="secrte")
+        assert client.call("drive_search", query="secrte")["help"] == "Nothing matches secrte."
         assert "Privé" not in client.refusal("drive_list", path="Docs/Priv")
         assert "There is no" in client.refusal("drive_read", path="Docs/Privé/diary.txt")
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from datetime import tzinfo
 from functools import cached_property
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from protonkit.kit.fts import Where
@@ -20,7 +19,6 @@ from protonkit_calendar.model import (
     stamp,
     wall,
 )
-from protonkit_calendar.search import EVERYTHING
 
 if TYPE_CHECKING:
     from protonkit.kit.ical.zones import Zones
@@ -29,10 +27,15 @@ if TYPE_CHECKING:
 FAR_SECONDS = 5
 """Processor time for following series past their stored occurrences, in one call."""
 YEAR = 366 * DAY
+BUSY = Where("busy")
+EVERYTHING = Where("1")
 
 _EVENT = "events.id, key, all_day, recurring, busy, title, repeats, brief"
 _SELECT = f"SELECT start, finish, original, {_EVENT}"
 _JOINED = "occurrences JOIN events ON events.id = event"
+
+Position = tuple[Any, ...]
+"""A place in an order of occurrences, from which the next page goes on."""
 
 
 class Occurrence(NamedTuple):
@@ -50,6 +53,10 @@ class Occurrence(NamedTuple):
     brief: str
     calendar: str
     event: int
+
+    @property
+    def position(self) -> Position:
+        return self.start, self.timed, self.end, self.id
 
 
 class Snapshot:
@@ -142,23 +149,35 @@ class Snapshot:
             start, end = (stamp(wall(edge).replace(tzinfo=self.zone)) for edge in (start, end))
         planned = original if recurring else None
         return Occurrence(
-            *(start, not all_day, end, occurrence_id(key, planned), key, planned, busy),
-            *(title, repeats, brief, self.calendar.name, row),
+            start=start,
+            timed=not all_day,
+            end=end,
+            id=occurrence_id(key, planned),
+            key=key,
+            original=planned,
+            busy=busy,
+            title=title,
+            repeats=repeats,
+            brief=brief,
+            calendar=self.calendar.name,
+            event=row,
         )
 
     def _unstored(self, low: int, high: int, where: Where) -> Iterator[Occurrence]:
         rows: Any = self.db.execute(
             f"""
-            SELECT first_event, stored_to, longest, blocks, {_EVENT}
+            SELECT first_event, stored_to, longest, blocks, events.id - first_event, {_EVENT}
             FROM endless CROSS JOIN events ON events.id BETWEEN first_event AND last_event
-            WHERE stored_to < ? AND ({where.sql}) ORDER BY first_event
+            WHERE stored_to < ? AND ({where.sql})
             """,
             (high + DAY, *where.values),
         ).fetchall()
         self.unfinished |= bool(rows) and high > END_OF_TIME
-        for (first, stored_to, longest, blocks), group in groupby(rows, key=lambda row: row[:4]):
-            events = {row[4] - first: row[4:] for row in group}
+        by_series: dict[tuple[int, int, str], dict[int, Any]] = {}
+        for first_event, stored_to, longest, blocks, position, *event in rows:
             since = max(stored_to, low - DAY - longest)
+            by_series.setdefault((first_event, since, blocks), {})[position] = event
+        for (_, since, blocks), events in by_series.items():
             for position, start, end, original in self._follow(blocks, since, high + DAY):
                 if position in events:
                     yield self._occurrence(start, end, original or 0, *events[position])

@@ -5,25 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from protonkit.kit.fts import Where
 from protonkit.plugin import Context, Unavailable
 from protonkit_calendar.calendars import calendars_of, named
 from protonkit_calendar.freshness import provenance
 from protonkit_calendar.model import DAY, END_OF_TIME
-from protonkit_calendar.search import BUSY
-from protonkit_calendar.snapshot import Occurrence, Snapshot
+from protonkit_calendar.snapshot import BUSY, Occurrence, Position, Snapshot
 
 FIRST_READ_SECONDS = 20
 CLASH_DAYS = 31
 """How much of a longer event is compared with others."""
-
-Position = tuple[Any, ...]
-
-
-def position(occurrence: Occurrence) -> Position:
-    return occurrence[:4]
 
 
 @dataclass(frozen=True)
@@ -42,9 +35,22 @@ class Timeline:
         low = max(low, after[0]) if after else low
         while low < high and len(found) < count:
             reach = min(snapshot.reach(low, high, where, count) for snapshot in self.snapshots)
-            found += (o for o in self.between(low, reach, where) if position(o) > after)
-            low, after = reach, position(found[-1]) if found else after
+            found += (o for o in self.between(low, reach, where) if o.position > after)
+            low, after = reach, found[-1].position if found else after
         return found[:count]
+
+    def one_a_series(self, today: int, where: Where) -> list[tuple[Position, Occurrence]]:
+        """What is to come, soonest first, and then the past, latest first."""
+
+        def rank(hit: Occurrence) -> Position:
+            past = hit.end <= today
+            return past, -hit.start if past else hit.start, hit.id
+
+        hits = (hit for snapshot in self.snapshots for hit in snapshot.nearest(today, where))
+        first: dict[str, Occurrence] = {}
+        for hit in sorted(hits, key=rank):
+            first.setdefault(hit.key, hit)
+        return [(rank(hit), hit) for hit in first.values()]
 
     def clashes(
         self, shown: Sequence[Occurrence], low: int = -END_OF_TIME, high: int = END_OF_TIME
@@ -63,7 +69,8 @@ class Timeline:
             seen = 0
             for start, end, one in group:
                 begun = bisect_left(starts, start)
-                running, seen = [o for o in (*running, *others[seen:begun]) if o.end > start], begun
+                running = [o for o in (*running, *others[seen:begun]) if o.end > start]
+                seen = begun
                 during = others[begun : bisect_left(starts, end)]
                 found[one.id] = [o for o in (*running, *during) if not _same(one, o)]
         return found

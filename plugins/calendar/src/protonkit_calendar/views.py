@@ -24,7 +24,8 @@ def agenda(result: Json) -> RenderableType:
         for row in rows:
             grid.add_row(Text(f"  {_hours(row, day)}", "cyan"), Group(*_entry(row, day)))
         parts += [_heading(day), grid, Text()]
-    return Group(*(parts or [Text(f"Nothing{_window(result)}.")]), *_footer(result))
+    nothing = Text(f"Nothing{_window(result)}. {result.get('help', '')}".strip())
+    return Group(*(parts or [nothing]), *_footer(result))
 
 
 def slots(result: Json) -> RenderableType:
@@ -32,8 +33,7 @@ def slots(result: Json) -> RenderableType:
     for day, rows in groupby(result["slots"], key=lambda row: _day(row["start"])):
         parts.append(_heading(day))
         for row in rows:
-            hours, minutes = divmod(row["minutes"], 60)
-            length = f"{hours} h " * bool(hours) + f"{minutes} min" * bool(minutes)
+            length = _length(row["minutes"])
             parts.append(Text.assemble((f"  {_hours(row, day)}", "cyan"), f"  {length}"))
     parts = [*(parts or [Text(f"No free time{_window(result)}.")]), Text()]
     for row in result.get("blocked_all_day", ()):
@@ -97,7 +97,7 @@ def _entry(row: Json, day: date) -> Iterator[Text]:
         notes.append(f"since {_short(_day(row['start']))}")
     if _last_day(row) > day:
         notes.append(f"until {_short(_last_day(row))}")
-    yield Text.assemble(row.get("title", ""), (f"  ({', '.join(notes)})" * bool(notes), "dim"))
+    yield Text.assemble(row.get("title", ""), (f"  ({', '.join(notes)})" if notes else "", "dim"))
     if "overlaps" in row:
         more = f" and {row['more_overlaps']} more" if "more_overlaps" in row else ""
         yield Text(f"overlaps {', '.join(row['overlaps'])}{more}", "red")
@@ -119,7 +119,7 @@ def _last_day(row: Json) -> date:
     """An event that ends at midnight does not reach the next day."""
     end = datetime.fromisoformat(row["end"])
     at_midnight = "all_day" not in row and end.time() == time()
-    return end.date() - timedelta(at_midnight)
+    return end.date() - timedelta(days=1) if at_midnight else end.date()
 
 
 def _short(day: date) -> str:
@@ -133,6 +133,11 @@ def _hours(row: Json, day: date) -> str:
     return start if row["start"] == row["end"] else f"{start}–{row['end'][11:16]}"
 
 
+def _length(minutes: int) -> str:
+    amounts = {"h": minutes // 60, "min": minutes % 60}
+    return " ".join(f"{amount} {unit}" for unit, amount in amounts.items() if amount)
+
+
 def _whole_time(row: Json) -> str:
     first, last = _day(row["start"]), _last_day(row)
     until = f", until {_short(last)}" if last > first else ""
@@ -140,7 +145,7 @@ def _whole_time(row: Json) -> str:
 
 
 def _person(person: Json) -> str:
-    notes = [person.get("response"), "optional" * ("optional" in person)]
+    notes = [person.get("response"), "optional" if "optional" in person else ""]
     said = ", ".join(filter(None, notes))
     words = (person.get("name"), person.get("address"), said and f"({said})")
     return " ".join(filter(None, words))

@@ -2,10 +2,11 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta, tzinfo
 from itertools import islice
-from typing import Annotated, get_args
+from typing import Annotated, NamedTuple, get_args
 
 from pydantic import Field
 
@@ -22,7 +23,10 @@ MAX_SLOTS = 100
 MAX_WHOLE_DAYS_SHOWN = 20
 ROUND_SECONDS = 300
 
-Span = tuple[int, int]
+
+class Span(NamedTuple):
+    start: int
+    end: int
 
 
 def free(
@@ -39,7 +43,7 @@ def free(
 ) -> Json:
     """Gaps of at least `minutes` in working hours in `timezone`; by default the next 7 days."""
     from protonkit_calendar.freshness import provenance
-    from protonkit_calendar.search import BUSY
+    from protonkit_calendar.snapshot import BUSY
     from protonkit_calendar.timeline import timeline
 
     settings, zone = settings_of(context), shared.read_zone(context, timezone)
@@ -52,12 +56,14 @@ def free(
         busy = [one for one in line.between(low, high, BUSY) if one.timed or not ignore_all_day]
         notice = "" if working else "The window holds no working time: set `hours` or `weekends`."
         about = provenance(line.snapshots, notice)
-    gaps = _without(working, _merged((one.start, one.end) for one in busy))
-    slots = list(islice((gap for gap in gaps if gap[1] - gap[0] >= minutes * 60), MAX_SLOTS + 1))
+    gaps = _without(working, _merged(Span(one.start, one.end) for one in busy))
+    long_enough = (gap for gap in gaps if gap.end - gap.start >= minutes * 60)
+    slots = [_row(*gap, zone) for gap in islice(long_enough, MAX_SLOTS)]
+    following = next(long_enough, None)
     whole_days = [one for one in busy if not one.timed][:MAX_WHOLE_DAYS_SHOWN]
     return {
-        "slots": [_row(*slot, zone) for slot in slots[:MAX_SLOTS]],
-        "next_cursor": make_cursor([slots[-1][0], high], request) if slots[MAX_SLOTS:] else None,
+        "slots": slots,
+        "next_cursor": make_cursor([following.start, high], request) if following else None,
         "window": shared.window(low, high, zone),
         "hours": f"{hours}, {' '.join(days)}",
         # Proton marks no event as free, so a birthday blocks a day just as a holiday does.
@@ -73,7 +79,7 @@ def _window(start: str | None, end: str | None, zone: tzinfo) -> Span:
         raise InvalidInput(f"The window is over {MAX_DAYS} days.", fix="Give an earlier `end`.")
     if start.lower() == "today":  # What has passed of it is not free.
         low = min(math.ceil(time.time() / ROUND_SECONDS) * ROUND_SECONDS, high)
-    return low, high
+    return Span(low, high)
 
 
 def _working_time(
@@ -87,32 +93,32 @@ def _working_time(
     for number in range(-1, (high - low) // DAY + 3):  # The night before may run into the window.
         midnight = first + timedelta(number)
         if get_args(Day)[midnight.weekday()] in days:
-            yield max(low, stamp(midnight + opens)), min(high, stamp(midnight + closes))
+            yield Span(max(low, stamp(midnight + opens)), min(high, stamp(midnight + closes)))
 
 
 def _merged(spans: Iterable[Span]) -> list[Span]:
     """Spans that come in order, with those that touch made one and the empty ones dropped."""
     merged: list[Span] = []
     for start, end in spans:
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        if merged and start <= merged[-1].end:
+            merged[-1] = Span(merged[-1].start, max(end, merged[-1].end))
         elif start < end:
-            merged.append((start, end))
+            merged.append(Span(start, end))
     return merged
 
 
 def _without(spans: Sequence[Span], taken: Sequence[Span]) -> Iterator[Span]:
-    at = 0
+    busy = deque(taken)
     for start, end in spans:
-        while at < len(taken) and taken[at][0] < end:
-            if taken[at][0] > start:
-                yield start, taken[at][0]
-            start = max(start, taken[at][1])
+        while busy and busy[0].start < end:
+            if busy[0].start > start:
+                yield Span(start, busy[0].start)
+            start = max(start, busy[0].end)
             if start > end:  # It goes on into the next span.
                 break
-            at += 1
+            busy.popleft()
         if start < end:
-            yield start, end
+            yield Span(start, end)
 
 
 def _row(start: int, end: int, zone: tzinfo) -> Json:

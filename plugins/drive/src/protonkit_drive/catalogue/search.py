@@ -6,11 +6,11 @@ from datetime import tzinfo
 from typing import Any
 
 from protonkit.kit.errors import InvalidInput
-from protonkit.kit.fts import Match, Translate, Where, compile_query, match, near_words
-from protonkit.kit.query import And, Term, parse, terms
+from protonkit.kit.fts import Match, Translate, Where, compile_query, match
+from protonkit.kit.hints import why_nothing
+from protonkit.kit.query import And, Node, Term, parse, terms
 from protonkit.kit.store import Connection
-from protonkit.kit.text import words
-from protonkit.kit.values import parse_age, parse_size, parse_time
+from protonkit.kit.values import counted, parse_age, parse_size, parse_time
 from protonkit.plugin import Json
 from protonkit_drive.catalogue import tags
 from protonkit_drive.catalogue.contents import Snippets
@@ -20,7 +20,7 @@ from protonkit_drive.source import Entry, Kind
 OPERATORS = ("name", "type", "after", "before", "newer_than", "older_than", "larger", "smaller")
 MOST_RANKED = 500
 """Ranking costs time for each hit. Past this, matching names come first, then the newest."""
-_MOST_TERMS_EXPLAINED = 8
+_TEXT_OPERATORS = ("", "name")
 _ENDINGS = {
     "document": "pdf doc docx odt rtf pages epub",
     "spreadsheet": "xls xlsx xlsm ods csv tsv numbers",
@@ -32,10 +32,8 @@ _ENDINGS = {
     "text": "txt md",
     "jpg": "jpg jpeg",
 }
-_KINDS = {str(kind): [kind] for kind in Kind} | {
-    "document": [Kind.DOC],
-    "spreadsheet": [Kind.SHEET],
-}
+_KINDS = {str(kind): [kind] for kind in Kind}
+_KINDS |= {"document": [Kind.DOC], "spreadsheet": [Kind.SHEET]}
 _ORDERS = {"newest": "{id} DESC", "oldest": "{id}", "size": "size DESC, {id} DESC"}
 
 
@@ -53,9 +51,8 @@ class _Hits:
         return total if self.text else total - int(self._select(db, "count(*)", roots).get)
 
     def ids(self, db: Connection, order: str, limit: int, offset: int = 0) -> list[int]:
-        rest = (
-            f"{'' if self.text else 'AND +depth > 1'} ORDER BY {order} LIMIT {offset:d}, {limit:d}"
-        )
+        no_roots = "" if self.text else "AND +depth > 1"
+        rest = f"{no_roots} ORDER BY {order} LIMIT {offset:d}, {limit:d}"
         return [found for (found,) in self._select(db, "{id}", rest)]
 
     def _select(self, db: Connection, what: str, rest: str = "") -> Any:
@@ -74,7 +71,7 @@ class Search:
         self._zone = zone
         self._hits = _compile(self._query, self._translate, folder)
         self._snippets = Snippets(term for term in terms(self._query) if not term.operator)
-        self._ranked = any(term.operator in ("", "name") for term in terms(self._query))
+        self._ranked = any(term.operator in _TEXT_OPERATORS for term in terms(self._query))
 
     @property
     def reads_contents(self) -> bool:
@@ -91,26 +88,17 @@ class Search:
         entries = [Entry._make(db.execute(select, (number,)).get) for number in numbers]
         return total, list(zip(entries, self._snippets.of(db, numbers), strict=True))
 
-    def help(self, db: Connection) -> Json:
-        """For no hits: the terms that match nothing even alone, and words that would."""
+    def help(self, db: Connection) -> str:
+        """Why nothing matched."""
 
-        def count(term: Term) -> int:
-            return _compile(And((term,)), self._translate, self._folder).count(db)
+        def in_all_of_drive(*parts: Node) -> int:
+            return _compile(And(parts), self._translate, None).count(db)
 
-        wanted = [term for term in terms(self._query) if words(term.text)][:_MOST_TERMS_EXPLAINED]
-        unmatched = [term for term in wanted if not count(term)]
-        near: dict[str, int] = {}
-        for term in unmatched:
-            near |= near_words(db, term, count) if term.operator in ("", "name") else {}
-        elsewhere = self._folder and _compile(self._query, self._translate, None)
-        return {
-            "no_match_for": list(map(str, unmatched)),
-            "near_words": near,
-            "hits_outside_path": (elsewhere and elsewhere.count(db)) or None,
-            "hint": "Each term matches alone: drop one, or use OR."
-            if len(wanted) > 1 and not unmatched
-            else "",
-        }
+        if self._folder and (elsewhere := in_all_of_drive(*self._query.parts)):
+            return (
+                f"{counted(elsewhere, 'item')} outside this folder would match: leave out `path`."
+            )
+        return why_nothing(self._query, in_all_of_drive, [db], _TEXT_OPERATORS)
 
     def _ids(self, db: Connection, sort: str, total: int, offset: int, limit: int) -> list[int]:
         hits, newest = self._hits, _ORDERS["newest"]
@@ -121,9 +109,9 @@ class Search:
         unwanted, end = set(terms(self._query, negated=True)), offset + limit
 
         def by_name(term: Term) -> Match | Where:
-            return (
-                self._translate(term) if term.operator or term in unwanted else tags.in_name(term)
-            )
+            if term.operator or term in unwanted:
+                return self._translate(term)
+            return tags.in_name(term)
 
         first = _compile(self._query, by_name, self._folder).ids(db, newest, end)
         rest = hits.ids(db, newest, end + len(first)) if len(first) < end else []
@@ -136,13 +124,11 @@ class Search:
             case "type":
                 return tags.of_type(_types(term.text.lower().lstrip("*.")))
             case "after" | "before":
-                moment = first_id(parse_time(term.text, self._zone).timestamp())
-                return Where(f"{{id}} {'>=' if term.operator == 'after' else '<'} ?", (moment,))
+                moment = parse_time(term.text, self._zone).timestamp()
+                return _changed(moment, since=term.operator == "after")
             case "newer_than" | "older_than":
-                moment = first_id(time.time() - parse_age(term.text))
-                return Where(
-                    f"{{id}} {'>=' if term.operator == 'newer_than' else '<'} ?", (moment,)
-                )
+                moment = time.time() - parse_age(term.text)
+                return _changed(moment, since=term.operator == "newer_than")
             case "larger" | "smaller":
                 sign = ">" if term.operator == "larger" else "<"
                 return Where(f"size NOT NULL AND size {sign} ?", (parse_size(term.text),))
@@ -156,6 +142,10 @@ def _compile(query: And, translate: Translate, folder: str | None) -> _Hits:
         within = tags.under(folder)
         text = Match(f"({text.expression}) AND {within.expression}") if text else within
     return _Hits(text, where)
+
+
+def _changed(moment: float, *, since: bool) -> Where:
+    return Where("{id} >= ?" if since else "{id} < ?", (first_id(moment),))
 
 
 def _types(name: str) -> list[str]:

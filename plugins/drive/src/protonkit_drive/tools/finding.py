@@ -20,6 +20,8 @@ _BEHIND_SECONDS = 60
 _CATCH_UP_SECONDS = 2
 _DEEP_LISTING_SECONDS = 10
 _FOLDERS_CHECKED_AT_ONCE = 200
+_SEARCH_ATTEMPTS = 3
+"""A search runs again if one of its hits turns out to have changed on disk."""
 _LAST_CHANGES = "The latest changes in the Drive folder may be missing."
 
 
@@ -49,11 +51,11 @@ def search(visit: Visit, query: str, path: str, limit: int, cursor: str | None, 
     everything = top == "/" or [top] == [root.path for root in drive.roots]
     plan = Search(query, None if everything else top, drive.context.zone)
     late = [] if cursor or _catch_up(drive) else [_LAST_CHANGES]
-    for last_try in (False, False, True):
+    for attempt in range(1, _SEARCH_ATTEMPTS + 1):
         with drive.catalogue.store.read() as db:
             total, hits = plan.page(db, sort, offset, limit)
-            advice = {} if total else plan.help(db)
-        if last_try or not visit.settle(entry for entry, _ in hits):
+            advice = "" if total else plan.help(db)
+        if attempt == _SEARCH_ATTEMPTS or not visit.settle(entry for entry, _ in hits):
             break
     files = fitting(row(drive, entry) | snippet for entry, snippet in hits)
     end = offset + len(files)
@@ -61,7 +63,7 @@ def search(visit: Visit, query: str, path: str, limit: int, cursor: str | None, 
     return {
         "total": total,
         "files": files,
-        **advice,
+        "help": advice,
         "next_cursor": make_cursor([end], request) if end < total else None,
         "notice": notice(visit, coverage.gaps(drive, top), late, coverage.ages(drive), unsearched),
     }

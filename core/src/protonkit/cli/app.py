@@ -68,7 +68,7 @@ class _Group(Menu):
         if self.name in services() and wanted not in items:
             from protonkit.cli.tools import tool_items
 
-            return tool_items(context_of(ctx, self.name), self.name) | items
+            return tool_items(context_of(ctx, self.name), self.name, wanted) | items
         return items
 
 

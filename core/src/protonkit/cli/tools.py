@@ -13,20 +13,26 @@ from protonkit.host.plugins import CORE
 from protonkit.host.signature import Parameter
 from protonkit.plugin import Approval, Context, Json
 
-_JSON = Parameter("json", Annotated[bool, "Print the result as the model gets it."], False, False)
+_JSON = Parameter(
+    "json",
+    Annotated[bool, "Print the result as the model gets it."],
+    default=False,
+    positional_only=False,
+)
 
 
-def tool_items(context: Context, service: str) -> dict[str, Item]:
+def tool_items(context: Context, service: str, wanted: str | None) -> dict[str, Item]:
     dispatcher = Dispatcher(context, service)
     if problem := dispatcher.problems.get(service):
         raise problem
+    entries = {_name(each): each for each in dispatcher.entries.values() if each.service == service}
     return {
-        _name(entry): Item(
+        name: Item(
             _first_sentence(flags.for_people(entry.signature.description)),
             partial(_command, dispatcher, entry),
         )
-        for entry in dispatcher.entries.values()
-        if entry.service == service
+        for name, entry in entries.items()
+        if wanted in (name, None)
     }
 
 
@@ -59,7 +65,9 @@ def _name(entry: Entry) -> str:
 
 
 def _arguments(entry: Entry) -> list[str]:
-    return [p.name for p in list(entry.signature.parameters.values())[:1] if p.kind is not bool]
+    """The first parameter needs no flag, unless it is a switch."""
+    first = next(iter(entry.signature.parameters.values()), None)
+    return [first.name] if first and first.kind is not bool else []
 
 
 def _command(dispatcher: Dispatcher, entry: Entry, ctx: object) -> Any:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from protonkit.documents.doctor import sandbox_check
 from protonkit.documents.document import (
     MAX_BYTES,
+    READER_VERSION,
     Document,
     Protected,
     TooLarge,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DEFAULT_CHARS",
     "MAX_BYTES",
+    "READER_VERSION",
     "Document",
     "Find",
     "MaxChars",

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from protonkit.kit.errors import ProtonkitError
 
+READER_VERSION = 2
+"""Raise it when the text of some files changes, so that the indexes which hold it rebuild."""
+
 MAX_BYTES = 100 << 20
 MAX_CHARS = 5_000_000
 MAX_PAGES = 10_000

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from protonkit.documents import READER_VERSION
 from protonkit.kit.errors import suggest
 from protonkit.plugin import ConfigError, Context, NotFound, Progress
 from protonkit_mail.index.schema import CONTENT_VERSION, SCHEMA
@@ -34,7 +35,7 @@ class Account:
         self.settings = settings
         self.job_name = f"mail-{name}"
         identity = f"{CONTENT_VERSION} {settings.provider} {settings.address.lower()}"
-        self.store = context.cache(self.job_name, SCHEMA, identity)
+        self.store = context.cache(self.job_name, SCHEMA, f"{READER_VERSION} {identity}")
         self._idle: dict[str, Source] = {}
         self._waited = 0.0
 

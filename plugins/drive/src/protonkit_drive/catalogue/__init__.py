@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from protonkit.documents import Document
+from protonkit.documents import READER_VERSION, Document
 from protonkit.kit.text import fold
 from protonkit.plugin import Context
 from protonkit_drive import paths
@@ -28,7 +28,7 @@ _PAGES_A_MERGE = 500
 class Catalogue:
     def __init__(self, context: Context, identity: str) -> None:
         schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
-        self.store = context.cache("drive", schema, identity)
+        self.store = context.cache("drive", schema, f"{READER_VERSION} {identity}")
 
     def select(self, condition: str, values: Sequence[Any]) -> list[Entry]:
         with self.store.read() as db:

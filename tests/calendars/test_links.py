@@ -58,7 +58,7 @@ def test_a_redirect_to_plain_http_is_not_followed(linked, server):
         *((kind, "cut off") for kind in ("cut_off", "hang_up")),
         ("half_as_if_whole", "cut short"),
         *((kind, "not a calendar") for kind in ("login_page", "empty")),
-        *((kind, "took over 1 s") for kind in ("silent", "trickle")),
+        *((kind, "took over 1 s") for kind in ("silent", "trickle", "trickle_headers")),
     ],
 )
 def test_a_bad_reply_keeps_the_last_good_copy(linked, server, caplog, behaviour, cause):

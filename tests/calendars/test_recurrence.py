@@ -181,6 +181,58 @@ def test_a_cancelled_occurrence_needs_no_start_of_its_own(load):
     assert starts(load(event("It", NINE, "RRULE:FREQ=DAILY;COUNT=2"), change)) == ["03-23 09:00"]
 
 
+def test_cancelling_a_series_cancels_its_moved_occurrences(load):
+    change = moved(f"{BERLIN}:20260324T090000", span("20260324", "1100", "1200"), "SEQUENCE:3")
+    client = load(event("It", NINE, "RRULE:FREQ=DAILY;COUNT=2", "STATUS:CANCELLED"), change)
+    assert starts(client) == []
+    assert starts(client, query="is:cancelled") == ["03-23 09:00", "03-24 11:00"]
+    assert client.call("calendar_free", start="2026-03-24")["slots"][0]["minutes"] == 480
+
+
+def test_cancelling_this_and_later_occurrences_cancels_the_moved_ones_among_them(load):
+    client = load(
+        event("It", NINE, "RRULE:FREQ=DAILY"),
+        moved(f"{BERLIN}:20260324T090000", span("20260401", "1100", "1200")),
+        moved(f"RANGE=THISANDFUTURE;{BERLIN}:20260325T090000", "STATUS:CANCELLED"),
+        moved(f"{BERLIN}:20260326T090000", span("20260320", "1100", "1200")),
+    )
+    assert starts(client) == ["03-23 09:00", "04-01 11:00"]
+
+
+@pytest.mark.parametrize("deleted", ["VALUE=DATE:20260324", f"{BERLIN}:20260324T090000"])
+def test_deleting_a_moved_occurrence_removes_it(load, deleted):
+    change = moved(f"{BERLIN}:20260324T090000", span("20260326", "1100", "1200"))
+    series = event("It", NINE, "RRULE:FREQ=DAILY;COUNT=2", f"EXDATE;{deleted}")
+    assert starts(load(series, change)) == ["03-23 09:00"]
+
+
+@pytest.mark.parametrize("second", ["RRULE:FREQ=DAILY;COUNT=2", f"RDATE;{BERLIN}:20260324T150000"])
+@pytest.mark.parametrize(
+    "day",
+    [
+        "VALUE=DATE:20260324",
+        f"{BERLIN}:20260324T000000",
+        "VALUE=DATE-TIME:20260324T000000Z",
+        "VALUE=DATE-TIME:20260323T230000Z",
+    ],
+)
+def test_a_date_or_a_midnight_names_that_days_occurrence(load, second, day):
+    before = load(event("It", NINE, second)).call("calendar_events", start="2026-03-24")["events"]
+    client = load(event("It", NINE, second), moved(day, span("20260324", "1100", "1200")))
+    assert starts(client) == ["03-23 09:00", "03-24 11:00"]
+    assert client.call("calendar_event", id=before[0]["id"])["moved_from"] == before[0]["start"]
+    assert starts(load(event("It", NINE, second, f"EXDATE;{day}"))) == ["03-23 09:00"]
+
+
+def test_a_midnight_at_which_the_series_happens_names_that_very_occurrence(load):
+    twice_a_day = (
+        span("20260323", "0500", "0600", "America/Los_Angeles"),
+        "RRULE:FREQ=HOURLY;INTERVAL=12;COUNT=3",
+    )
+    change = moved("VALUE=DATE-TIME:20260324T000000Z", "STATUS:CANCELLED")
+    assert starts(load(event("It", *twice_a_day), change)) == ["03-23 13:00", "03-24 13:00"]
+
+
 def test_an_occurrence_without_its_series_is_shown(load):
     assert starts(load(moved(f"{BERLIN}:20260301T090000", NINE))) == ["03-23 09:00"]
 

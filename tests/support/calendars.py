@@ -103,7 +103,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def trickle(self):
         self._send(200, b"", length=len(self.body))
-        for byte in self.body:
+        self._drip(self.body)
+
+    def trickle_headers(self):
+        self._drip(b"HTTP/1.1 200 OK\r\nX-Padding: " + b"x" * 10_000)
+
+    def _drip(self, data):
+        for byte in data:
             self.wfile.write(bytes([byte]))
             if self.server.released.wait(0.05):
                 return

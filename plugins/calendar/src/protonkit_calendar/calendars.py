@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from protonkit.kit.store import Connection
 
-READING_VERSION = 3
+READING_VERSION = 4
 """Raise it when a feed would be read differently: every series is then read again."""
 YEARS_STORED = 5
 REFRESH_SECONDS = 15 * 60
@@ -77,10 +77,12 @@ class Calendar:
     def keep_fresh(self, progress: Progress) -> None:
         """A server calls this often and the wall clock decides, as it alone runs during sleep."""
         state = self.state()
-        pause = 0 if self.read_otherwise(state) else REFRESH_SECONDS
-        pause = RETRY_SECONDS if state.error else pause
-        if self.file or not self.context.serving or not 0 <= time.time() - state.tried < pause:
-            self.refresh(progress)
+        pause = RETRY_SECONDS if state.error else REFRESH_SECONDS
+        lately = 0 <= time.time() - state.tried < pause
+        outdated = self.read_otherwise(state) and not state.error
+        if self.file or not self.context.serving or not lately or outdated:
+            with self._lock():
+                self._attempt(progress, math.inf)
 
     def read_once(self, seconds: float) -> None:
         """Make the first copy, or wait for whoever is making it. A failure stays in the state."""
@@ -88,15 +90,11 @@ class Calendar:
             if not self.state().tried:
                 self._attempt(lambda done, total: None, seconds)
 
-    def refresh(self, progress: Progress) -> None:
-        """If it fails, the last good copy stays."""
-        with self._lock():
-            self._attempt(progress, math.inf)
-
     def _lock(self) -> "BaseFileLock":
         return self.context.paths.lock(f"calendar-{self.name}.refresh")
 
     def _attempt(self, progress: Progress, seconds: float) -> None:
+        """If it fails, the last good copy stays."""
         before = self.state()
         try:
             self._take(*self.fetch(seconds), before, progress)

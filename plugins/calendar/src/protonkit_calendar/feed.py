@@ -1,8 +1,8 @@
 """A calendar from its file or link: fetched, checked to be whole, and grouped into series."""
 
 import re
-import time
 from collections import defaultdict
+from contextlib import aclosing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,15 +40,16 @@ def read_file(file: Path) -> bytes:
 
 
 def download(link: Link, seconds: float) -> bytes:
+    import asyncio
     import logging
 
     import httpx
 
     logging.getLogger("httpx").disabled = True  # It logs every URL whole.
     try:
-        with httpx.Client(timeout=seconds, headers={"User-Agent": "protonkit"}) as client:
-            return _get(client, link, time.monotonic() + seconds)
-    except (httpx.TimeoutException, TimeoutError):
+        # httpx times each read, not the whole, and only a task can be stopped in the middle of one.
+        return asyncio.run(asyncio.wait_for(_get(link), seconds))
+    except TimeoutError:
         failure = Unavailable(
             f"The download took over {seconds:g} s.",
             fix=f"{TRY_LATER} For a large calendar, raise `download_seconds` or use an export.",
@@ -67,37 +68,35 @@ def download(link: Link, seconds: float) -> bytes:
     raise failure  # Out here, it carries no trace of the error that names the URL.
 
 
-def _get(client: "httpx.Client", link: Link, deadline: float) -> bytes:
-    request = first = client.build_request("GET", link.url)
-    for _ in range(1 if link.proton else 1 + MAX_REDIRECTS):
-        response = client.send(request, stream=True)
-        try:
-            if response.next_request is None:
-                return _body(response, deadline)
-        finally:
-            response.close()
-        request = response.next_request
-        if (request.url.scheme, request.url.netloc) != ("https", first.url.netloc):
-            break
+async def _get(link: Link) -> bytes:
+    import httpx
+
+    async with httpx.AsyncClient(timeout=None, headers={"User-Agent": "protonkit"}) as client:
+        request = first = client.build_request("GET", link.url)
+        for _ in range(1 if link.proton else 1 + MAX_REDIRECTS):
+            async with aclosing(await client.send(request, stream=True)) as response:
+                if response.next_request is None:
+                    return await _body(response)
+            request = response.next_request
+            if (request.url.scheme, request.url.netloc) != ("https", first.url.netloc):
+                break
     raise Unavailable(
         "The link redirects elsewhere, and is not followed there.",
         fix="If you trust where it leads, give that address to `protonkit setup calendar`.",
     )
 
 
-def _body(response: "httpx.Response", deadline: float) -> bytes:
+async def _body(response: "httpx.Response") -> bytes:
     status = response.status_code
     if status in (408, 429) or status >= 500:
         raise Unavailable(f"The server is busy or down (HTTP {status}).", fix=SYNC_LATER)
     if status != 200:
         raise Unavailable(f"The link does not work (HTTP {status}).", fix=NEW_LINK)
     body = bytearray()
-    for chunk in response.iter_bytes():
+    async for chunk in response.aiter_bytes():
         body += chunk
         if len(body) > MAX_BYTES:
             raise _too_large()
-        if time.monotonic() > deadline:  # httpx times each read, not the whole.
-            raise TimeoutError
     return bytes(body)
 
 
@@ -128,8 +127,9 @@ def by_uid(document: Document) -> list[tuple[str, list[str]]]:
     """A series with its changed occurrences, the same whenever and in whatever order served."""
     groups = defaultdict(list)
     for block in map(without_stamps, document.events):
-        uids = _UID.findall(_ALARM.sub("", block))
-        groups[(uids and uids[0].strip()) or digest(block)].append(block)
+        found = _UID.search(_ALARM.sub("", block))
+        uid = found[1].strip() if found else ""
+        groups[uid or digest(block)].append(block)
     return [(uid, sorted(group)) for uid, group in groups.items()]
 
 

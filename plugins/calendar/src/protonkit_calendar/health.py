@@ -19,19 +19,22 @@ def _summary(calendar: Calendar) -> Json:
     with calendar.cache.read() as db:
         snapshot = Snapshot(calendar, db, calendar.context.zone)
         problems = [f"{problem} {fix}".strip() for problem, fix in shortcomings(snapshot)]
+        if snapshot.state.proton:
+            problems.append(PROTON_LAG)
         return {
             "name": calendar.name,
             "source": "file" if calendar.file else "link",
             "events": snapshot.count(),
             "data_age": age(snapshot),
-            "notice": " ".join([*problems, *[PROTON_LAG] * snapshot.state.proton]),
+            "notice": " ".join(problems),
         }
 
 
 def check_source(calendar: Calendar) -> Finding:
     from protonkit_calendar.feed import by_uid, whole_calendar
 
-    events = len(by_uid(whole_calendar(calendar.fetch(CHECK_SECONDS)[0])))
+    data, _ = calendar.fetch(CHECK_SECONDS)
+    events = len(by_uid(whole_calendar(data)))
     source = "file" if calendar.file else "link"
     return Finding.ok(f"The {source} gives a whole calendar of {counted(events, 'event')}.")
 

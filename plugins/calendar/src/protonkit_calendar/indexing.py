@@ -129,19 +129,26 @@ class _Writer:
 
     def _insert(self, uid: int, key: str, series: Series, event: Entry) -> int:
         said = event.describe(self._reader.addresses) | series.pattern
+        if series.is_cancelled(event):
+            said["cancelled"] = True
         brief = {name: said[name] for name in _ROW_FIELDS if name in said}
         if "location" in said and said["location"] != said.get("join"):
             brief["location"] = one_line(said["location"], ROW_CHARS)
-        flags = "cancelled" in said, "declined" in said
         row: int = self._db.execute(
-            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            (
-                *(uid, key, event.all_day, series.recurring, *flags),
-                not any(flags) and "free" not in said,
-                one_line(said["title"], ROW_CHARS),
-                one_line(said.get("repeats", ""), ROW_CHARS),
-                to_json(brief),
-            ),
+            "INSERT INTO events VALUES (NULL, :uid, :key, :all_day, :recurring, :cancelled,"
+            " :declined, :busy, :title, :repeats, :brief) RETURNING id",
+            {
+                "uid": uid,
+                "key": key,
+                "all_day": event.all_day,
+                "recurring": series.recurring,
+                "cancelled": "cancelled" in said,
+                "declined": "declined" in said,
+                "busy": said.keys().isdisjoint({"cancelled", "declined", "free"}),
+                "title": one_line(said["title"], ROW_CHARS),
+                "repeats": one_line(said.get("repeats", ""), ROW_CHARS),
+                "brief": to_json(brief),
+            },
         ).get
         self._db.execute("INSERT INTO details VALUES (?, ?)", (row, to_json(said)))
         self._db.execute(

@@ -13,7 +13,7 @@ import icalendar
 import recurring_ical_events as library
 
 from protonkit.kit.ical.details import cancelled, filled
-from protonkit.kit.ical.event import later
+from protonkit.kit.ical.event import at_midnight, later
 from protonkit.kit.ical.faults import BadEvent
 from protonkit_calendar.entry import Entry
 from protonkit_calendar.model import DAY, stamp, wall
@@ -62,13 +62,18 @@ class Series:
     @cached_property
     def pattern(self) -> dict[str, Any]:
         """How it repeats, and the days that were deleted or cancelled."""
-        first = self._first
-        called_off = [e.replaces for e in self.events if e.replaces and cancelled(e.properties)]
-        days = {str(first.on_clock(moment).date()) for moment in (*first.removed, *called_off)}
-        latest = sorted(days)[-MAX_EXCEPTIONS:]
+        called_off = [slot for slot, event in self._changes.items() if self.is_cancelled(event)]
+        days = sorted({f"{slot:%Y-%m-%d}" for slot in (*self._removed, *called_off)})
+        latest = days[-MAX_EXCEPTIONS:]
         return filled(
-            repeats=first.repeats, **{"except": latest}, more_except=len(days) - len(latest)
+            repeats=self._first.repeats, **{"except": latest}, more_except=len(days) - len(latest)
         )
+
+    def is_cancelled(self, event: Entry) -> bool:
+        """By its own status, by its series', or by that of an earlier one and all after it."""
+        if cancelled(event.properties):
+            return True
+        return event in self._slots and self._slots[event] >= self._cancelled_from
 
     def outlasts(self, moment: int) -> bool:
         """Whether a rule may go on past this, with no count to end it."""
@@ -86,14 +91,74 @@ class Series:
             if rule["FREQ"][0] in ("SECONDLY", "MINUTELY") and not rule.keys() & {"COUNT", "UNTIL"}:
                 raise BadEvent("its rule repeats too often")
         try:
-            expansion = _Expansion(
-                [_Adapter(self._component(event), n) for n, event in enumerate(self.events)]
-            )
-            for found in expansion.between(wall(low - DAY), wall(high + DAY)):
+            adapters = [
+                _Adapter(self._component(event), position)
+                for position, event in enumerate(self.events)
+                if not event.replaces or self._slots[event].date() not in self._removed_days
+            ]
+            for found in _Expansion(adapters).between(wall(low - DAY), wall(high + DAY)):
                 if low <= (placed := self._placed(found)).start < high:
                     yield placed
         except (ValueError, TypeError, IndexError, OverflowError):
             raise BadEvent("its rule cannot be followed") from None
+
+    @cached_property
+    def _slots(self) -> dict[Entry, datetime]:
+        """For each changed occurrence, where the rule put it."""
+        return {event: self._slot(event.replaces) for event in self.events if event.replaces}
+
+    @cached_property
+    def _changes(self) -> dict[datetime, Entry]:
+        """The latest revision of each changed occurrence."""
+        return {self._slots[e]: e for e in sorted(self._slots, key=lambda e: e.sequence)}
+
+    @cached_property
+    def _cancelled_from(self) -> datetime:
+        if not self._first.replaces and cancelled(self._first.properties):
+            return datetime.min
+        endings = (
+            slot
+            for slot, event in self._changes.items()
+            if event.replaces_later_ones and cancelled(event.properties)
+        )
+        return min(endings, default=datetime.max)
+
+    @cached_property
+    def _removed(self) -> list[date]:
+        """A bare date removes whatever falls on that day."""
+        if self._first.replaces:
+            return []
+        return [self._slot(at) if isinstance(at, datetime) else at for at in self._first.removed]
+
+    @cached_property
+    def _removed_days(self) -> set[date]:
+        return {day for day in self._removed if not isinstance(day, datetime)}
+
+    def _slot(self, moment: date) -> datetime:
+        """The occurrence that a RECURRENCE-ID or an EXDATE names, on the series' clock.
+
+        Some programs give only its day, as a date or as a midnight on either clock.
+        """
+        first, exact = self._first, self._first.on_clock(moment)
+        if first.all_day or first.replaces:
+            return exact
+        if not isinstance(moment, datetime):
+            day = moment
+        elif exact.time() == first.on_clock(first.start).time():
+            return exact
+        elif at_midnight(moment):
+            day = moment.date()
+        elif at_midnight(exact):
+            day = exact.date()
+        else:
+            return exact
+        margin = timedelta(days=2)
+        near = sorted(self._unchanged.rrule_between(exact - margin, exact + margin))
+        return exact if exact in near else next((at for at in near if at.date() == day), exact)
+
+    @cached_property
+    def _unchanged(self) -> "_Expansion":
+        return _Expansion([_Adapter(self._planned(self._first), 0)])
 
     def _placed(self, found: Any) -> Placed:
         event = self.events[found.position]
@@ -103,7 +168,7 @@ class Series:
             original = found.start - found.moved_by
         else:
             start, end = event.start, event.end
-            original = self._first.on_clock(event.replaces or start)
+            original = self._slots[event]
         planned = self._off_clock(original, self._first)
         return Placed(found.position, stamp(start), stamp(end), stamp(planned))
 
@@ -113,6 +178,17 @@ class Series:
         return moment.replace(tzinfo=getattr(self._first.start, "tzinfo", event.zones.home))
 
     def _component(self, event: Entry) -> icalendar.Event:
+        component = self._planned(event)
+        if event.replaces:
+            scope = {"RANGE": "THISANDFUTURE"} if event.replaces_later_ones else {}
+            component.add("RECURRENCE-ID", self._slots[event], parameters=scope)
+        else:
+            for moment in self._removed:
+                component.add("EXDATE", moment)
+        return component
+
+    def _planned(self, event: Entry) -> icalendar.Event:
+        """Its times and rules, with no exceptions."""
         on_clock = self._first.on_clock
         component = icalendar.Event()
         start = on_clock(event.start, datetime.min.time())
@@ -120,18 +196,13 @@ class Series:
         component.add("DTSTART", start)
         component.add("DTEND", start + _length(event.start, event.end))
         component.add("SEQUENCE", min(event.sequence, 2**31 - 1))
-        if event.replaces:
-            scope = {"RANGE": "THISANDFUTURE"} if event.replaces_later_ones else {}
-            component.add("RECURRENCE-ID", on_clock(event.replaces), parameters=scope)
         for rule in event.rules:
             parts = {name: values for name, values in rule.items() if name != "UNTIL"}
             last = event.until(rule)
             component.add("RRULE", icalendar.vRecur({**parts, "UNTIL": [last]} if last else parts))
-        for moment in event.removed:  # A bare date removes whatever falls on that day.
-            component.add("EXDATE", on_clock(moment) if isinstance(moment, datetime) else moment)
         for moment, end in event.added:
-            period = end and (on_clock(moment), _length(moment, end))
-            component.add("RDATE", [period or on_clock(moment)])
+            added = (on_clock(moment), _length(moment, end)) if end else on_clock(moment)
+            component.add("RDATE", [added])
         return component
 
 

@@ -18,11 +18,11 @@ _CLOCK = r"\s*(\d{1,2})(?:[:.]([0-5]\d))?\s*"
 def read_hours(text: str) -> tuple[timedelta, timedelta]:
     """Both ends, from midnight. Hours that end before they begin run into the next day."""
     if found := re.fullmatch(f"{_CLOCK}[-–]{_CLOCK}", text):
-        first, last = (
-            timedelta(hours=int(found[n]), minutes=int(found[n + 1] or 0)) for n in (1, 3)
-        )
+        first_hour, first_minute, last_hour, last_minute = found.groups()
+        first = timedelta(hours=int(first_hour), minutes=int(first_minute or 0))
+        last = timedelta(hours=int(last_hour), minutes=int(last_minute or 0))
         # "9-5" is no night shift, but it is not ours to guess.
-        if first.days == 0 and last <= timedelta(1) and (last > first or found[4]):
+        if first.days == 0 and last <= timedelta(1) and (last > first or last_minute):
             return first, last if last > first else last + timedelta(1)
     raise ValueError("give hours on the 24-hour clock, such as '09:00-17:00'")
 

@@ -50,7 +50,7 @@ def set_up(
         link = _link(prompter, limited)
         document = whole_calendar(download(link, settings_of(context).download_seconds))
         context.secrets.set(f"calendar/{name}", link.url)
-        table, remark = {}, PROTON_LAG * link.proton
+        table, remark = {}, PROTON_LAG if link.proton else ""
     elif "://" in file:
         raise InvalidInput(
             "That is a link, not a file.", fix="Leave out --file, and paste it at the prompt."

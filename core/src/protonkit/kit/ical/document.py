@@ -14,6 +14,7 @@ _SESSION_KEY = re.compile(
 )
 # One fold leaves one of these whole, and they are far quicker to look for.
 _SESSION_KEY_HINT = re.compile("-(?:[Pp][Mm]-|[Kk][Ee][Yy])")
+_END_PADDING = "\0\x1a"  # Old Windows programs end a file with Ctrl-Z.
 _BOUNDARY = re.compile(
     r"\n((?:BEGIN|END):V(?:CALENDAR|EVENT|TIMEZONE|TODO|JOURNAL|FREEBUSY))[ \t]*(?=\n)",
     re.IGNORECASE,
@@ -57,7 +58,7 @@ def _remainder(key: re.Match[str]) -> str:
 def split(text: str) -> Document:
     text = re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
     text = without_secrets(re.sub(r"\n[ \t]", "", text.lstrip("\ufeff \t\n")))
-    pieces = _BOUNDARY.split(f"\n{text.rstrip(chr(0) + chr(26))}\n")
+    pieces = _BOUNDARY.split(f"\n{text.rstrip(_END_PADDING)}\n")
     marks = [mark.upper() for mark in pieces[1::2]]
     head, zones, events = [], [], []
     for before, block, after in zip(marks, pieces[2::2], [*marks[1:], ""], strict=False):

@@ -14,7 +14,7 @@ from protonkit.kit.text import one_line
 DAY = timedelta(days=1)
 YEARS = range(1000, 9000)
 
-_MOMENT = re.compile(r"(\d{8})(?:T(\d{4}(?:\d\d)?)(Z)?|Z)?")
+_MOMENT = re.compile(r"(?P<day>\d{8})(?:T(?P<time>\d{4}(?:\d\d)?)(?P<utc>Z)?|Z)?")
 _SPILLED_NAME = re.compile(r"(.*):(\d{8}.*)")
 
 
@@ -34,7 +34,7 @@ class Event:
         self.start, self.end = self._span(start)
         # Outlook may give whole days as the times from one midnight to another, with this mark.
         marked = properties.text("X-MICROSOFT-CDO-ALLDAYEVENT").upper() == "TRUE"
-        if marked and _at_midnight(self.start) and _at_midnight(self.end):
+        if marked and at_midnight(self.start) and at_midnight(self.end):
             self.start, self.end = self._span(zones.day_of(start))
         self.rules = [read_rule(line.value) for line in properties.all("RRULE")]
 
@@ -103,14 +103,14 @@ class Event:
         """In the zone of this name."""
         found = _MOMENT.fullmatch(value.strip().upper().replace("-", "").replace(":", ""))
         try:
-            if not found or int(found[1][:4]) not in YEARS:
+            if not found or (day := date.fromisoformat(found["day"])).year not in YEARS:
                 raise ValueError
-            if not found[2]:
-                return date.fromisoformat(found[1])
-            moment = datetime.fromisoformat(f"{found[1]}T{found[2]}")
+            if not found["time"]:
+                return day
+            moment = datetime.combine(day, time.fromisoformat(found["time"]))
         except ValueError:
             raise BadEvent("one of its dates cannot be read") from None
-        zone = UTC if found[3] else self.zones.find(name)
+        zone = UTC if found["utc"] else self.zones.find(name)
         self._unknown_zone |= bool(name) and zone is None
         return moment.replace(tzinfo=zone or self._clock)
 
@@ -123,7 +123,7 @@ def zone_and_value(line: Line) -> tuple[str, str]:
     return name, line.value
 
 
-def _at_midnight(moment: date) -> bool:
+def at_midnight(moment: date) -> bool:
     return isinstance(moment, datetime) and moment.time() == time()
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from icalendar.parser import Contentline, unescape_backslash
 
-_LINE = re.compile(r'([A-Za-z0-9-]+)[ \t]*(;(?:[^:"]++|"[^"]*+")*+)?:(.*)')
+_LINE = re.compile(
+    r'(?P<name>[A-Za-z0-9-]+)[ \t]*(?P<parameters>;(?:[^:"]++|"[^"]*+")*+|):(?P<value>.*)'
+)
 
 
 class Line(NamedTuple):
@@ -25,14 +27,14 @@ class Properties(dict[str, list[Line]]):
     def __init__(self, block: str) -> None:
         within: list[str] = []
         for found in filter(None, map(_LINE.match, block.split("\n"))):
-            name, value = found[1].upper(), found[3].strip()
+            name, value = found["name"].upper(), found["value"].strip()
             if name == "BEGIN":
                 within.append(value.upper())
             elif name == "END":
                 del within[-1:]
             elif value:
                 key = f"{within[-1]}.{name}" if within else name
-                self.setdefault(key, []).append(Line(value, _parameters(found[2])))
+                self.setdefault(key, []).append(Line(value, _parameters(found["parameters"])))
 
     def all(self, name: str) -> list[Line]:
         return self.get(name, [])
@@ -42,13 +44,14 @@ class Properties(dict[str, list[Line]]):
 
 
 @lru_cache(maxsize=4096)
-def _parameters(text: str | None) -> Mapping[str, str]:
+def _parameters(text: str) -> Mapping[str, str]:
     try:
-        parsed = Contentline(f"X{text or ''}:").parts()[1]
+        parsed = Contentline(f"X{text}:").parts()[1]
     except ValueError:  # One malformed parameter must not take the time zone with it.
-        first, *others = (f";{part}" for part in (text or "")[1:].split(";"))
-        parts = [first, *others] if others else []
-        return {name: value for part in parts for name, value in _parameters(part).items()}
+        parts = text.removeprefix(";").split(";")
+        if len(parts) == 1:
+            return {}
+        return {name: value for part in parts for name, value in _parameters(f";{part}").items()}
     return {
         name: ",".join(value) if isinstance(value, list) else str(value)
         for name, value in parsed.items()

@@ -18,14 +18,22 @@ _MONTHS = (
     *("August", "September", "October", "November", "December"),
 )
 _UNITS = {
-    **{"SECONDLY": "second", "MINUTELY": "minute", "HOURLY": "hour", "DAILY": "day"},
-    **{"WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"},
+    "SECONDLY": "second",
+    "MINUTELY": "minute",
+    "HOURLY": "hour",
+    "DAILY": "day",
+    "WEEKLY": "week",
+    "MONTHLY": "month",
+    "YEARLY": "year",
 }
 # These say nothing about dates, and dateutil refuses them or takes them for the end.
 _IDLE_PART = re.compile(r"X-.*|RSCALE=GREGORIAN|SKIP=OMIT|COUNT=(?:-.*|0+)|.*=")
 _NUMBERED = {
-    **{"BYYEARDAY": "on day", "BYWEEKNO": "in week", "BYHOUR": "at hour"},
-    **{"BYMINUTE": "at minute", "BYSECOND": "at second"},
+    "BYYEARDAY": "on day",
+    "BYWEEKNO": "in week",
+    "BYHOUR": "at hour",
+    "BYMINUTE": "at minute",
+    "BYSECOND": "at second",
 }
 
 
@@ -75,7 +83,9 @@ def _days(rule: Rule) -> str:
     if not (numbers := rule.get("BYMONTHDAY")):
         return weekdays
     dates = f"the {_listed([_ordinal(number) for number in numbers], joiner)} day"
-    return f"{'of ' * picking}{dates}" + (f" if it is {weekdays}" if weekdays else "")
+    if weekdays:
+        dates += f" if it is {weekdays}"
+    return f"of {dates}" if picking else dates
 
 
 def _weekday(code: str) -> str:

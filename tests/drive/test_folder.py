@@ -216,6 +216,12 @@ def test_every_listed_path_opens_its_own_file(home, write):
     assert texts == {f"file {number}" for number in range(len(names))}
 
 
+@posix
+def test_hard_links_are_read_while_nothing_is_excluded(home, write, folder):
+    (folder / "b.txt").hardlink_to(write("a.txt", "needle"))
+    assert home.local().call("drive_read", path="b.txt")["text"] == "needle"
+
+
 class TestExclude:
     @pytest.fixture
     def client(self, home, folder, write):
@@ -293,6 +299,32 @@ class TestExclude:
         shutil.rmtree(folder / "Other")
         (folder / "Other").symlink_to("Docs/Privé")
         assert "There is no" in client.refusal("drive_read", path="Other/diary.txt")
+
+    @posix
+    def test_a_hard_link_into_it_shows_its_own_name_and_nothing_inside(self, client, home, folder):
+        (folder / "Other/alias.txt").hardlink_to(folder / "Docs/Privé/diary.txt")
+        home.configure({**home.context().config.tables, "allow": ["save"]})
+        home.sync()
+        client, alias = home.local(), {"path": "Other/alias.txt"}
+
+        assert found(client, "secret OR alias") == ["Other/alias.txt"]
+        result = client.call("drive_search", query="secret")
+        assert result["total"] == 0 and "hard-linked" in result["notice"]
+        assert "hard link" in client.refusal("drive_read", **alias)
+        assert "hard link" in client.refusal("drive_save", **alias)
+        assert "sha1" not in client.call("drive_info", **alias)
+        assert "No hash for 1 file" in client.call("drive_manifest")["notice"]
+
+    @posix
+    def test_text_goes_when_a_hard_link_is_made_and_returns_when_it_is_removed(
+        self, client, home, folder
+    ):
+        (link := folder / "Docs/Privé/link.txt").hardlink_to(folder / "Docs/open.txt")
+        assert found(client, "letter") == []
+        home.sync()
+        link.unlink()
+        home.sync()
+        assert found(client, "letter") == ["Docs/open.txt"]
 
     def test_a_new_rule_removes_what_was_indexed(self, client, home, folder):
         home.configure({"drive": {"folder": str(folder), "exclude": ["Docs"]}})

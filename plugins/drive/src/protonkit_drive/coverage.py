@@ -71,7 +71,8 @@ def unsearched(drive: Drive) -> list[str]:
         notices.append(f"Could not look into {' and '.join(scans)}: {why}.")
     if files := counts["unreadable"] + counts["out_of_reach"] + counts["online"]:
         notices.append(
-            f"Could not look into {counted(files, 'file')} (locked, damaged, huge, or Proton Docs)."
+            f"Could not look into {counted(files, 'file')} "
+            "(locked, damaged, huge, hard-linked, or Proton Docs)."
         )
     if files := counts["no_reader"]:
         notices.append(f"Only names were searched for {counted(files, 'file')} with no reader.")

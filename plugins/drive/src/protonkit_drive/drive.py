@@ -27,9 +27,12 @@ class Drive:
 
     @cached_property
     def folder(self) -> Folder | None:
+        if not self.settings.folder:
+            return None
         ours, secrets = self.context.paths, self.context.config.settings.secrets_dir
         private = [ours.config, ours.data, ours.cache, *([secrets] if secrets else [])]
-        return Folder(self.settings.folder, private) if self.settings.folder else None
+        has_exclusions = bool(self.exclusions.under(paths.MY_FILES))
+        return Folder(self.settings.folder, private, has_exclusions=has_exclusions)
 
     @cached_property
     def remote(self) -> "Remote | None":

@@ -26,6 +26,9 @@ class Exclusions:
         self._keys = [paths.key(rule) for rule in rules]
         self._config = context.paths.config
 
+    def under(self, root: str) -> list[str]:
+        return [rule for rule in self.rules if root in ("/", paths.root_of(paths.key(rule)))]
+
     def visible(self, entries: Sequence[Entry]) -> list[Entry]:
         """What is not excluded, with a number added where several entries have one name."""
         return [

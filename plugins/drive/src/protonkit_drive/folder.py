@@ -1,4 +1,4 @@
-"""The desktop app's folder, or any local mount. Links in it are neither listed nor followed."""
+"""The desktop app's folder, or any local mount. Symbolic links are neither listed nor followed."""
 
 import os
 import stat
@@ -30,7 +30,10 @@ def is_cloud_only(found: os.stat_result) -> bool:
 class Folder:
     """An entry's address is its path within the folder, with a slash before each name."""
 
-    def __init__(self, root: Path, private: Collection[Path] = ()) -> None:
+    def __init__(
+        self, root: Path, private: Collection[Path] = (), *, has_exclusions: bool = False
+    ) -> None:
+        self._has_exclusions = has_exclusions
         self._root = os.path.realpath(root)
         self._private = {os.path.realpath(path) for path in private}
 
@@ -76,6 +79,11 @@ class Folder:
             opened, named = os.fstat(stream.fileno()), self._without_links(file).lstat()
             if not stat.S_ISREG(opened.st_mode) or not os.path.samestat(opened, named):
                 raise FileNotFoundError
+            if self._has_exclusions and opened.st_nlink > 1:
+                raise Unavailable(
+                    "This file is a hard link, and its other name may be in an excluded folder.",
+                    fix="To have it read, put a copy in its place.",
+                )
             yield stream
 
     def _on_disk(self, entry: Entry) -> str:
@@ -113,6 +121,8 @@ def _entry(path: str, address: bytes, found: os.stat_result) -> Entry | None:
     if stat.S_ISDIR(found.st_mode):
         return Entry(path, Kind.FOLDER, place, address, None, modified, revision)
     if stat.S_ISREG(found.st_mode):
+        if found.st_nlink > 1:  # So that it is read again when a link is made or removed.
+            revision += ":linked"
         kind = _ONLINE_KINDS.get(path.rpartition(".")[2], Kind.FILE)
         return Entry(path, kind, place, address, found.st_size, modified, revision)
     return None

@@ -90,10 +90,9 @@ class Visit:
     def confirm_exclusions(self, root: str) -> None:
         """Raise if an excluded name is gone: it may be somewhere else now, and not excluded."""
         self._freshen(TOP)
-        for rule in self.drive.exclusions.rules:
-            if root in ("/", paths.root_of(paths.key(rule))):
-                with suppress(NotFound, InvalidInput, Unavailable):
-                    self._freshen(self._resolve(paths.parent_of(rule)))
+        for rule in self.drive.exclusions.under(root):
+            with suppress(NotFound, InvalidInput, Unavailable):
+                self._freshen(self._resolve(paths.parent_of(rule)))
 
     def walk(
         self, top: Entry, depth: int, ages: Ages, progress: Progress = lambda *_: None

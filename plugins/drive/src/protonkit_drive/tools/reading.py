@@ -32,8 +32,11 @@ def info(visit: Visit, path: str) -> Json:
     elif entry.kind != Kind.FILE:
         details["link"], notes = link_to(visit, entry), [ONLINE_ONLY]
     elif entry.place == Place.LOCAL:
-        details |= (found := hashes(visit, entry, "sha1", "sha256"))
-        notes = [] if found else ["The file is too large to hash in one call."]
+        try:
+            details |= (found := hashes(visit, entry, "sha1", "sha256"))
+            notes = [] if found else ["The file is too large to hash in one call."]
+        except Unavailable as error:
+            notes = [str(error)]
     elif "sha1" in details:
         notes = ["The size and SHA-1 are the uploader's word."]
     else:

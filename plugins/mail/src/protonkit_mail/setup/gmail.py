@@ -1,7 +1,5 @@
 """Adding a Gmail account."""
 
-from contextlib import closing
-
 from protonkit.plugin import Context, InvalidInput, Prompter
 from protonkit_mail.setup.saving import ask_password, checked, configured, login_for, save_account
 
@@ -25,6 +23,5 @@ def add_gmail_account(context: Context, prompter: Prompter, *, name: str, addres
             fix=f"Make one at {APP_PASSWORDS}.",
         )
     # A person who is here may have mended the account.
-    with closing(login_for(context, name, table).allowance()) as allowance:
-        allowance.forget_refusals()
+    login_for(context, name, table).allowance().forget_refusals()
     save_account(context, prompter, name, table, password)

@@ -1,6 +1,5 @@
 """Where mail comes from. Nothing outside this package knows one provider from another."""
 
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -29,8 +28,8 @@ class Login:
         if path := self.settings.path:
             from protonkit_mail.sources.files import ExportSource
 
-            catalogue = self.paths.cache / f"mail-{self.account}.files.db"
-            return ExportSource(path, catalogue, self.store_key, self.settings.exclude)
+            exclude = self.settings.exclude
+            return ExportSource(self.account, path, exclude, self.paths, self.store_key)
         if self.settings.provider == "gmail":
             from protonkit_mail.sources.gmail.reading import GmailSource
 
@@ -52,8 +51,7 @@ class Login:
     def admit(self, need: Need) -> None:
         """Raises `Paused`, without connecting, if the provider should be spared such work now."""
         if self.settings.provider == "gmail":
-            with closing(self.allowance()) as allowance:
-                allowance.check(need)
+            self.allowance().check(need)
 
     def allowance(self) -> "Allowance":
         from protonkit_mail.sources.gmail.allowance import Allowance

@@ -7,50 +7,79 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from protonkit.kit.paging import to_json
-from protonkit.kit.store import Cache
+from protonkit.kit.paths import Paths
+from protonkit.kit.store import BUSY_SECONDS, Cache, Connection
 from protonkit.kit.values import counted
 from protonkit.plugin import Progress, Unavailable
+from protonkit_mail.index.boxes import excluded_names
 from protonkit_mail.sources.base import Copy, Mailbox, MailboxChanged, Survey
 from protonkit_mail.sources.files import mbox, proton_export
 from protonkit_mail.sources.files.catalogue import SCHEMA, Scan
 from protonkit_mail.sources.files.directories import stamp_of
 from protonkit_mail.sources.files.messages import read_file
-from protonkit_mail.sources.files.names import may_name, parents, roles
+from protonkit_mail.sources.files.names import parents, roles
 
 WALK_EVERY_SECONDS = 3600
 """A message that is overwritten in place shows only to a walk over every file."""
+_HELD = """SELECT uid, unread, starred FROM filed CROSS JOIN item USING (uid)
+    WHERE box = ? AND uid NOT IN outranked ORDER BY uid"""
+# An excluded folder also holds the copies that give way for being in Trash or Spam, and all that
+# lies under its name on the disk, wherever labels have filed that.
+_TO_HIDE = """SELECT uid, unread, starred FROM item
+    WHERE instr(origin || '/', ?1 || '/') = 1
+    OR (uid NOT IN outranked OR precedence < 0)
+      AND EXISTS (SELECT 1 FROM filed WHERE box = ?1 AND filed.uid = item.uid)
+    ORDER BY uid"""
+
+
+class _Item(NamedTuple):
+    """A copy, and where it lies."""
+
+    copy: Copy
+    directory: bytes
+    file: bytes
+    stamp: int
+    start: int
+    length: int
 
 
 class ExportSource:
     ids_are_cheap = False
     metered = False
 
-    def __init__(self, root: Path, catalogue: Path, store_key: str, exclude: Sequence[str]) -> None:
+    def __init__(
+        self, account: str, root: Path, exclude: Sequence[str], paths: Paths, store_key: str
+    ) -> None:
+        self._name, self._paths = f"mail-{account}.files", paths
         self._exclude = exclude
         self._root = _real(root)
         self._given = root
-        self._store = Cache(catalogue, lambda: store_key, SCHEMA)
+        self._store = Cache(paths.cache / f"{self._name}.db", lambda: store_key, SCHEMA)
         self._watched: dict[Path, int] = {}
         self._walked = 0.0
         self._surveys: dict[str, tuple[tuple[int, int], Survey]] = {}
 
     def mailboxes(self, progress: Progress | None = None) -> list[Mailbox]:
         if self._may_have_changed():
-            self._root = _real(self._given)
-            with self._reading(), self._store.write() as db:
-                (scan := Scan(db, self._root, progress)).run()
-            self._watched, self._walked = scan.watched, time.monotonic()
+            self._scan(progress)
         with self._store.read() as db:
-            # A name that is a folder anywhere is a folder.
-            kinds: dict[str, Any] = dict(db.execute("SELECT name, min(kind) FROM box GROUP BY 1"))
-        role = roles([name for name, kind in kinds.items() if kind == "folder"])
-        # One that holds only others is listed too, so that `exclude` can name it.
-        kinds = {above: kind for name, kind in kinds.items() for above in parents(name)} | kinds
-        boxes = [Mailbox(name, kind, role.get(name, "")) for name, kind in kinds.items()]
-        return boxes + [Mailbox("Starred", "starred", "starred")] * ("Starred" not in kinds)
+            return _listed(db)
+
+    def _scan(self, progress: Progress | None) -> None:
+        """It saves as it goes, so the store's own lock would not keep a second scan out."""
+        self._root = _real(self._given)
+        try:
+            turn = self._paths.lock(self._name).acquire(timeout=BUSY_SECONDS)
+        except TimeoutError:
+            raise Unavailable(
+                "Another process is looking through the export.", fix="Try again when it is done."
+            ) from None
+        with turn, self._reading(), self._store.write() as db:
+            (scan := Scan(db, self._root, progress)).run()
+        self._watched, self._walked = scan.watched, time.monotonic()
 
     def _may_have_changed(self) -> bool:
         if not self._watched or time.monotonic() - self._walked > WALK_EVERY_SECONDS:
@@ -76,26 +105,23 @@ class ExportSource:
 
     def survey(self, mailbox: str) -> Survey:
         with self._store.read() as db:
-            state = db.execute("SELECT validity, edition FROM state").get
+            validity, _ = state = db.execute("SELECT validity, edition FROM state").get
             if mailbox not in self._surveys or self._surveys[mailbox][0] != state:
+                excluded = self._exclude and mailbox in excluded_names(self._exclude, _listed(db))
                 uids, unread, starred = array("Q"), array("Q"), array("Q")
-                # A copy in Trash or Spam gives way to another, unless it is to hide that one.
                 for uid, is_unread, is_starred in db.execute(
-                    """SELECT uid, unread, starred FROM filed CROSS JOIN item USING (uid)
-                    WHERE box = ? AND (uid NOT IN outranked OR ? AND precedence < 0)
-                    ORDER BY uid""",
-                    (mailbox, may_name(self._exclude, mailbox)),
+                    _TO_HIDE if excluded else _HELD, (mailbox,)
                 ):
                     uids.append(uid)
                     if is_unread:
                         unread.append(uid)
                     if is_starred:
                         starred.append(uid)
-                self._surveys[mailbox] = state, Survey(state[0], uids, unread, starred)
+                self._surveys[mailbox] = state, Survey(validity, uids, unread, starred)
         return self._surveys[mailbox][1]
 
     def identify(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
-        return (copy for copy, *_ in self._items(validity, uids))
+        return (item.copy for item in self._items(validity, uids))
 
     glance = identify
 
@@ -111,8 +137,8 @@ class ExportSource:
                 return path
 
             opened: dict[Path, BinaryIO] = {}
-            for copy, *file, start, length in self._items(validity, uids):
-                path = located(*file)
+            for copy, directory, file, stamp, start, length in self._items(validity, uids):
+                path = located(directory, file, stamp)
                 if length:
                     if path not in opened:
                         stack.close()
@@ -124,9 +150,9 @@ class ExportSource:
                     copy.raw = read_file(path)
                 yield copy
 
-    fetch_text = fetch
+    fetch_text = fetch_header = fetch
 
-    def _items(self, validity: int, uids: Sequence[int]) -> list[Any]:
+    def _items(self, validity: int, uids: Sequence[int]) -> list[_Item]:
         with self._store.read() as db:
             current = db.execute("SELECT validity FROM state").get
             rows: list[Any] = db.execute(
@@ -139,11 +165,8 @@ class ExportSource:
         if current != validity:
             raise _changed()
         return [
-            (
-                Copy(row[0], row[1], row[2], row[3], bool(row[4]), bool(row[5]), b"", row[6]),
-                *row[7:],
-            )
-            for row in rows
+            _Item(Copy(uid, id, received, size, bool(unread), bool(starred), b"", thread), *where)
+            for uid, id, received, size, unread, starred, thread, *where in rows
         ]
 
     @contextmanager
@@ -160,6 +183,16 @@ class ExportSource:
 
     def close(self) -> None:
         self._store.close()
+
+
+def _listed(db: Connection) -> list[Mailbox]:
+    # A name that is a folder anywhere is a folder.
+    kinds: dict[str, Any] = dict(db.execute("SELECT name, min(kind) FROM box GROUP BY 1"))
+    role = roles([name for name, kind in kinds.items() if kind == "folder"])
+    # One that holds only others is listed too, so that `exclude` can name it.
+    kinds = {above: kind for name, kind in kinds.items() for above in parents(name)} | kinds
+    boxes = [Mailbox(name, kind, role.get(name, "")) for name, kind in kinds.items()]
+    return boxes if "Starred" in kinds else [*boxes, Mailbox("Starred", "starred", "starred")]
 
 
 def _real(path: Path) -> Path:

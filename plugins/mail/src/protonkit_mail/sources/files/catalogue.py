@@ -1,9 +1,9 @@
 """Where each message of an export lies, kept so that a UID means the same in every process."""
 
 import os
-from array import array
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 from protonkit.kit.paging import to_json
@@ -19,12 +19,19 @@ from protonkit_mail.sources.files.directories import (
 from protonkit_mail.sources.files.messages import Found, NotMail
 
 SCHEMA = Path(__file__).with_suffix(".sql").read_text("utf-8")
-REPORT_EVERY_MESSAGES = 1_000
-_AMONG = "IN (SELECT value FROM json_each(?))"
+SAVE_EVERY_MESSAGES = 1_000
+MOST_WATCHED = 2_000
+"""A directory with more files than this holds single messages, which do not grow."""
+
+
+class _File(NamedTuple):
+    directory: int
+    name: bytes
+    stamp: int
 
 
 class Scan:
-    """One walk over an export. It reads only the files that have changed."""
+    """One walk over an export. It reads only what has changed, or what a stopped scan left."""
 
     def __init__(self, db: Connection, root: Path, progress: Progress | None) -> None:
         self._db = db
@@ -33,6 +40,7 @@ class Scan:
         self._root = root
         self._changed = False
         self._trees = [root]
+        self._boxes: set[tuple[int, str, str]] = set()
         self.watched: dict[Path, int] = {}
         """The stamps of the few paths through which any usual change shows."""
 
@@ -40,7 +48,9 @@ class Scan:
         db = self._db
         walked = list(self._walk())  # First, so that the size of the job is known.
         present = [self._visit(*visited) for visited in walked]
-        db.execute(f"DELETE FROM dir WHERE id NOT {_AMONG}", (to_json(present),))
+        db.execute(
+            "DELETE FROM dir WHERE id NOT IN (SELECT value FROM json_each(?))", (to_json(present),)
+        )
         if self._changed or db.changes():
             db.execute(
                 """DELETE FROM box WHERE dir NOT IN (SELECT id FROM dir);
@@ -70,16 +80,18 @@ class Scan:
             steps = waiting.pop()
             directory = self._open(top.joinpath(*steps), steps)
             self.watched[directory.path] = stamp_of(directory.path)
-            total = directory.basis
+            total, growing = directory.basis, dict[Path, int]()
             for entry in self._entries(directory):
                 if entry.is_file():
                     stamp = stamp_of(entry)
                     directory.size += entry.stat().st_size
                     total += stamp * (1 + crc32(os.fsencode(entry.name)))
-                    if directory.may_grow(entry.name):
-                        self.watched[Path(entry)] = stamp
+                    if directory.may_grow(entry.name) and len(growing) <= MOST_WATCHED:
+                        growing[Path(entry)] = stamp
                 elif entry.is_dir() and directory.leads_to(entry.name) and self._is_new(entry):
                     waiting.append((*steps, entry.name))
+            if len(growing) <= MOST_WATCHED:
+                self.watched |= growing
             self._bytes += directory.size
             yield directory, (total + len(directory.shut)) % (2**61 - 1)
 
@@ -107,6 +119,7 @@ class Scan:
         number, old = db.execute("SELECT id, stamp FROM dir WHERE path = ?", (path,)).get
         if old != stamp:
             self._changed = True
+            db.execute("UPDATE dir SET stamp = NULL WHERE id = ?", (number,))
             db.execute(
                 "UPDATE dir SET written = ?, unreadable = ?, shut = ?, stamp = ? WHERE id = ?",
                 (*self._read(directory, number), len(directory.shut), stamp, number),
@@ -124,44 +137,67 @@ class Scan:
 
     def _read(self, directory: Directory, number: int) -> tuple[float | None, int]:
         """When its mail was written, and how many files could not be read."""
-        db, kept, newest, unreadable = self._db, array("q"), 0.0, 0
-        last = db.execute("SELECT max(uid) FROM item WHERE dir = ?", (number,)).get
+        db, unreadable = self._db, 0
+        newest: float | None = None
+        db.execute("DELETE FROM seen")
+        is_new = not db.execute("SELECT EXISTS (SELECT 1 FROM item WHERE dir = ?)", (number,)).get
         for entry in filter(os.DirEntry.is_file, self._entries(directory)):
-            file, held = (number, os.fsencode(entry.name), directory.stamp(entry)), len(kept)
-            if last:
-                known = "SELECT uid FROM item WHERE (dir, file, stamp) = (?, ?, ?)"
-                kept.extend(uid for (uid,) in db.execute(known, file))
-            if len(kept) == held:
-                try:
-                    kept.extend(
-                        self._add(directory, file, one) for one in directory.read(entry.name)
-                    )
-                except (NotMail, PermissionError):
-                    unreadable += 1
-            self._bytes_passed += entry.stat().st_size
-            if len(kept) > held:
-                newest = max(newest, entry.stat().st_mtime)
-        if last:
-            gone = f"DELETE FROM item WHERE dir = ? AND uid <= ? AND uid NOT {_AMONG}"
-            db.execute(gone, (number, last, to_json([uid for uid in kept if uid <= last])))
-        return directory.written(newest) if kept else None, unreadable
+            file = _File(number, os.fsencode(entry.name), directory.stamp(entry))
+            if not is_new:
+                db.execute("INSERT INTO seen VALUES (?, ?)", (file.name, file.stamp))
+            try:
+                if self._read_file(directory, entry, file):
+                    newest = max(newest or 0, entry.stat().st_mtime)
+            except (NotMail, PermissionError):
+                unreadable += 1
+        if not is_new:
+            db.execute(
+                """DELETE FROM item WHERE dir = ? AND NOT EXISTS
+                  (SELECT 1 FROM seen WHERE file = item.file AND stamp = item.stamp);
+                DELETE FROM seen""",
+                (number,),
+            )
+        return None if newest is None else directory.written(newest), unreadable
 
-    def _add(self, directory: Directory, file: tuple[int, bytes, int], found: Found) -> int:
+    def _read_file(self, directory: Directory, entry: os.DirEntry[str], file: _File) -> bool:
+        """Adds what the catalogue lacks of it. Returns whether it holds mail."""
+        after = self._db.execute(
+            "SELECT start FROM item WHERE (dir, file, stamp) = (?, ?, ?) ORDER BY uid DESC LIMIT 1",
+            file,
+        ).get
+        size, holds_mail = entry.stat().st_size, after is not None
+        if after == 0:  # Only in an mbox does a message start later.
+            self._bytes -= size
+            return True
+        skipped = after or 0
+        self._bytes -= skipped
+        for found in directory.read(entry.name, skipped):
+            self._add(file, found)
+            holds_mail = True
+            if not self._added % SAVE_EVERY_MESSAGES:
+                self._save(self._bytes_passed + found.start - skipped)
+        self._bytes_passed += size - skipped
+        return holds_mail
+
+    def _add(self, file: _File, found: Found) -> None:
         where = found.start, found.length, found.precedence
         facts = found.provider_id, found.received, found.size, found.unread, found.starred
         self._db.execute(
-            "INSERT INTO item VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*file, *where, *facts, found.conversation),
+            "INSERT INTO item VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*file, *where, *facts, found.conversation, found.origin),
         )
         uid = self._db.last_insert_rowid()
-        for name in found.labels:
-            directory.boxes.setdefault(name, "label")
-        for name in found.folders:
-            directory.boxes[name] = "folder"
-        for name in (*found.folders, *found.labels):
-            self._db.execute("INSERT OR IGNORE INTO filed VALUES (?, ?)", (name, uid))
+        for kind, names in (("label", found.labels), ("folder", found.folders)):
+            for name in names:
+                self._db.execute("INSERT OR IGNORE INTO filed VALUES (?, ?)", (name, uid))
+                if (box := (file.directory, name, kind)) not in self._boxes:
+                    self._boxes.add(box)
+                    self._db.execute("INSERT OR IGNORE INTO box VALUES (?, ?, ?)", box)
         self._added += 1
-        if self._progress and not self._added % REPORT_EVERY_MESSAGES:
-            share = (self._bytes_passed + found.start + 1) / (self._bytes + 1)
-            self._progress(self._added, round(self._added / min(share, 1)))
-        return uid
+
+    def _save(self, bytes_passed: int) -> None:
+        """A scan that is stopped goes on from here."""
+        self._db.execute("COMMIT; BEGIN IMMEDIATE")
+        if self._progress:
+            share = min((bytes_passed + 1) / (self._bytes + 1), 1)
+            self._progress(self._added, round(self._added / share))

@@ -12,17 +12,7 @@ from protonkit_mail.sources.files.messages import Found, NotMail, describe_file,
 from protonkit_mail.sources.files.names import LOOSE, folder_name, role_of
 
 NO_MAIL = (".git", ".notmuch", "__MACOSX", "lost+found", "System Volume Information", ".Trashes")
-UNREADABLE_SUFFIXES = (
-    ".mbox",
-    ".mbx",
-    ".emlx",
-    ".msg",
-    ".pst",
-    ".ost",
-    ".olm",
-    ".mbox.gz",
-    ".eml.gz",
-)
+UNREADABLE = re.compile(r"\.(?:mbox|mbx|emlx|msg|pst|ost|olm|mbox\.gz|eml\.gz)\Z", re.IGNORECASE)
 SAVED_PAGES = (".mht", ".mhtml")
 """Browsers write these in the form of a message."""
 OPENING_BYTES = 64 << 10
@@ -81,20 +71,21 @@ class Directory:
     def written(self, newest_file: float) -> float:
         return newest_file
 
-    def read(self, name: str) -> Iterator[Found]:
+    def read(self, name: str, after: int = 0) -> Iterator[Found]:
+        """`after` is for an mbox: the start of the last message that has been read."""
         path, suffix = self.path / name, name[name.rfind(".") :].lower()
         # Apple Mail exports a folder as Name.mbox/mbox.
         nameless = suffix == ".eml" or (name == "mbox" and self.steps)
         folder = self.folder if nameless else folder_name((*self.steps, name))
         if mbox.is_mbox(path):
             labelled = suffix == ".mbox" or not (self.steps or nameless)
-            yield from map(_ranked, mbox.messages(path, folder or LOOSE, labelled=labelled))
+            yield from map(_ranked, mbox.messages(path, folder or LOOSE, after, labelled=labelled))
         elif suffix == ".eml":
             yield _ranked(describe_file(path, folder)[0])
         elif opening := _opening(path):
             if _starts_as_mail(opening) and suffix not in SAVED_PAGES:
                 yield _ranked(describe_file(path, self.folder)[0])
-            elif name.lower().endswith(UNREADABLE_SUFFIXES) or _ENVELOPE.match(opening):
+            elif UNREADABLE.search(name) or _ENVELOPE.match(opening):
                 raise NotMail
         elif suffix == ".mbox" or path.with_name(f"{name}.msf").exists():
             self.boxes[folder] = "folder"
@@ -111,7 +102,7 @@ class MaildirPart(Directory):
     def may_grow(self, name: str) -> bool:
         return False
 
-    def read(self, name: str) -> Iterator[Found]:
+    def read(self, name: str, after: int = 0) -> Iterator[Found]:
         if name.startswith("."):
             return
         found, notes = describe_file(self.path / name, self.folder)
@@ -151,5 +142,6 @@ def _can_be_followed(entry: os.DirEntry[str]) -> bool:
 
 def _ranked(found: Found) -> Found:
     """A message is not in Trash or Spam while another copy of it is elsewhere."""
-    found.precedence = -(role_of(found.folders[0].rpartition("/")[2]) in ("trash", "spam"))
+    if role_of(found.folders[0].rpartition("/")[2]) in ("trash", "spam"):
+        found.precedence = -1
     return found

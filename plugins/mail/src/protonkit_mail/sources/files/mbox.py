@@ -51,11 +51,11 @@ def is_mbox(path: Path) -> bool:
         return _DIVIDER.match(b"\n" + with_line_feeds(_opening(stream))) is not None
 
 
-def messages(path: Path, folder: str, *, labelled: bool) -> Iterator[Found]:
-    """With `labelled`, Takeout's labels say where a message is, in place of `folder`."""
+def messages(path: Path, folder: str, after: int, *, labelled: bool) -> Iterator[Found]:
+    """Those beyond the offset `after`. With `labelled`, Takeout's labels replace `folder`."""
     status = path.stat()
     with path.open("rb") as scanned, path.open("rb") as stream:
-        dividers = chain(_dividers(scanned), [(status.st_size, 0, b"")])
+        dividers = chain(_dividers(scanned, after), [(status.st_size, 0, b"")])
         for (_, start, envelope), (end, *_) in pairwise(dividers):
             length = max(0, min(end - start, MAX_MESSAGE_BYTES))
             if not length:
@@ -70,6 +70,7 @@ def messages(path: Path, folder: str, *, labelled: bool) -> Iterator[Found]:
             if labelled and mozilla is None and notes.keys() & {b"x-gmail-labels", b"x-gm-thrid"}:
                 marks = _takeout(notes.get(b"x-gmail-labels", b""))
                 found.folders, found.labels, found.unread, found.starred = marks
+                found.origin = folder
                 found.conversation = notes.get(b"x-gm-thrid", b"").decode("latin-1")
             yield found
 
@@ -86,10 +87,13 @@ def _opening(stream: BinaryIO) -> bytes:
     return stream.read(2 * LONGEST_DIVIDER).removeprefix(codecs.BOM_UTF8).lstrip()
 
 
-def _dividers(stream: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
+def _dividers(stream: BinaryIO, after: int) -> Iterator[tuple[int, int, bytes]]:
     """Where each starts and ends, and what it says."""
     window = b"\n" + _opening(stream)
     bare_cr = BARE_CR.match(window, 1)
+    if after:
+        stream.seek(after)
+        window = b""
     while True:
         more = stream.read(CHUNK)
         window += more

@@ -54,6 +54,8 @@ class Found:
     length: int = 0
     precedence: int = 0
     """Of the copies of one message, only those with the highest count."""
+    origin: str = ""
+    """The folder that its path names, where its own labels have filed it elsewhere."""
 
 
 def read_file(path: Path) -> bytes:

@@ -44,13 +44,6 @@ def roles(folders: Collection[str]) -> dict[str, Role]:
     }
 
 
-def may_name(given: Collection[str], folder: str) -> bool:
-    """Whether any of these could mean the folder, or one above it."""
-    steps = {role_of(step) or step for step in folder.casefold().split("/")}
-    lasts = (unicodedata.normalize("NFC", one).strip("/ ").rpartition("/")[2] for one in given)
-    return any((role_of(last) or last.casefold()) in steps for last in lasts)
-
-
 def parents(name: str) -> list[str]:
     """Without those that only group the others, such as `Folders`."""
     above = accumulate(name.split("/")[:-1], lambda parent, child: f"{parent}/{child}")

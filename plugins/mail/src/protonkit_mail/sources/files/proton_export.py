@@ -91,7 +91,7 @@ class ExportDirectory(Directory):
             return datetime.strptime(self.path.name, "mail_%Y%m%d_%H%M%S").astimezone().timestamp()
         return (self.path / LABELS).stat().st_mtime
 
-    def read(self, name: str) -> Iterator[Found]:
+    def read(self, name: str, after: int = 0) -> Iterator[Found]:
         path = self.path / name
         if name.endswith(METADATA):
             try:
@@ -115,6 +115,7 @@ class ExportDirectory(Directory):
             unread=bool(facts.get("Unread")),
             starred=STARRED in ids,
             precedence=int(self._started),
+            origin=self.folder if self.steps else "",
         )
 
 

@@ -5,9 +5,12 @@ It is kept apart from the index, so it holds across processes, restarts and rebu
 
 import hashlib
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from protonkit.kit.store import Records
+from protonkit.kit.store import Connection, Records
 from protonkit.kit.values import duration
 from protonkit_mail.sources.base import LoginRefused, Need, Paused
 
@@ -24,13 +27,22 @@ HOUR, DAY = 3600, 86_400
 SHARES: dict[Need, float] = {"attachments": 0.8, "text": 1.0, "upkeep": 1.15, "request": 1.3}
 """Of the budget. Old mail stops first, so that new mail and a person's requests still fit."""
 THROTTLED, OVER_QUOTA, BUSY = "throttled", "over quota", "busy"
-# The first pause and the longest, which it doubles towards while the cause keeps coming back.
+
+
+class Pause(NamedTuple):
+    """It doubles from `first` towards `longest` while its cause keeps coming back."""
+
+    first: float
+    longest: float
+    reason: str
+
+
 PAUSES = {
-    THROTTLED: (60, HOUR, "Gmail has asked for a slower pace"),
-    OVER_QUOTA: (2 * HOUR, DAY, "Gmail says that this account has used its IMAP quota"),
-    BUSY: (60, HOUR / 2, "Gmail is busy, or has too many connections from this account"),
+    THROTTLED: Pause(60, HOUR, "Gmail has asked for a slower pace"),
+    OVER_QUOTA: Pause(2 * HOUR, DAY, "Gmail says that this account has used its IMAP quota"),
+    BUSY: Pause(60, HOUR / 2, "Gmail is busy, or has too many connections from this account"),
 }
-REFUSAL = (6 * HOUR, 7 * DAY)
+REFUSAL = Pause(6 * HOUR, 7 * DAY, "Gmail refused this password")
 
 
 class Allowance:
@@ -44,13 +56,13 @@ class Allowance:
     def claim(self, need: Need, expected: int = 0) -> None:
         """Raises `Paused`, or books bytes before they come, so that a kill cannot lose count."""
         self.check(need)
-        self._book(self.unbilled + expected)
+        self.book(expected)
 
     def check(self, need: Need) -> None:
-        for cause, (*_, reason) in PAUSES.items():
-            if (left := self._left(cause)) and (need != "request" or cause != THROTTLED):
-                raise Paused(f"{reason}, so it is left alone for now.", _in(left))
-        with self._store.read() as db:
+        with self._opened() as db:
+            for cause, pause in PAUSES.items():
+                if (left := self._left(db, cause)) and (need != "request" or cause != THROTTLED):
+                    raise Paused(f"{pause.reason}, so it is left alone for now.", _in(left))
             hours = db.execute(
                 """SELECT hour, sum(bytes) OVER (ORDER BY hour DESC) FROM spent
                 WHERE address = ? AND hour >= ? ORDER BY hour DESC""",
@@ -65,28 +77,26 @@ class Allowance:
             )
 
     def back_off(self, cause: str) -> None:
-        self._pause(cause, *PAUSES[cause][:2])
+        self._pause(cause, PAUSES[cause])
 
     def refused(self, password: str) -> None:
-        self._pause(_refusal(password), *REFUSAL)
+        self._pause(_refusal(password), REFUSAL)
 
     def check_password(self, password: str, fix: str) -> None:
-        if self._left(_refusal(password)):
-            raise LoginRefused("Gmail refused this password, so it is not tried again.", fix)
+        with self._opened() as db:
+            if self._left(db, _refusal(password)):
+                raise LoginRefused(f"{REFUSAL.reason}, so it is not tried again.", fix)
 
     def forget_refusals(self) -> None:
-        with self._store.write() as db:
+        with self._opened(to_write=True) as db:
             db.execute(
                 "DELETE FROM pause WHERE address = ? AND cause LIKE 'refused %'", (self._address,)
             )
 
-    def close(self) -> None:
-        self._book(self.unbilled)
-        self._store.close()
-
-    def _book(self, count: int) -> None:
-        if count:
-            with self._store.write() as db:
+    def book(self, expected: int = 0) -> None:
+        """Store what has been received, and what is about to be."""
+        if count := self.unbilled + expected:
+            with self._opened(to_write=True) as db:
                 db.execute(
                     """INSERT INTO spent VALUES (?1, ?2, ?3)
                     ON CONFLICT DO UPDATE SET bytes = bytes + ?3;
@@ -95,24 +105,27 @@ class Allowance:
                 )
             self.unbilled -= count
 
-    def _last(self, cause: str) -> tuple[float, float]:
+    @contextmanager
+    def _opened(self, *, to_write: bool = False) -> Iterator[Connection]:
+        """Only for the block, since a session may sit idle for days or never be closed."""
+        with closing(self._store), self._store.write() if to_write else self._store.read() as db:
+            yield db
+
+    def _last(self, db: Connection, cause: str) -> tuple[float, float]:
         """How long ago the last pause began, and its length."""
-        with self._store.read() as db:
-            since, seconds = db.execute(
-                "SELECT since, seconds FROM pause WHERE (address, cause) = (?, ?)",
-                (self._address, cause),
-            ).get or (0, 0)
+        sql = "SELECT since, seconds FROM pause WHERE (address, cause) = (?, ?)"
+        since, seconds = db.execute(sql, (self._address, cause)).get or (0, 0)
         return abs(time.time() - since), seconds
 
-    def _left(self, cause: str) -> float:
-        age, seconds = self._last(cause)
+    def _left(self, db: Connection, cause: str) -> float:
+        age, seconds = self._last(db, cause)
         return max(0, seconds - age)
 
-    def _pause(self, cause: str, first: float, longest: float) -> None:
-        age, seconds = self._last(cause)
-        if age >= seconds:
-            seconds = min(2 * seconds, longest) if age < 3 * seconds else first
-            with self._store.write() as db:
+    def _pause(self, cause: str, pause: Pause) -> None:
+        with self._opened(to_write=True) as db:
+            age, seconds = self._last(db, cause)
+            if age >= seconds:
+                seconds = min(2 * seconds, pause.longest) if age < 3 * seconds else pause.first
                 db.execute(
                     "INSERT OR REPLACE INTO pause VALUES (?, ?, ?, ?)",
                     (self._address, cause, time.time(), seconds),

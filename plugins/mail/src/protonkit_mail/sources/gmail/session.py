@@ -73,7 +73,7 @@ class GmailSession(ImapSession):
 
     def close(self) -> None:
         super().close()
-        self.allowance.close()
+        self.allowance.book()
 
 
 def _reach() -> IMAPClient:

@@ -247,7 +247,7 @@ def test_a_draft_on_a_kept_session_takes_three_commands_and_survives_a_dropped_l
     earlier = len(mail.server.commands())
     mail.client.call("mail_draft", subject="Second")
     sent = " ".join(mail.server.commands()[earlier:])
-    assert re.findall("NOOP|STATUS|SELECT|LIST|APPEND|FETCH", sent) == ["LIST", "APPEND", "FETCH"]
+    assert re.findall("NOOP|STATUS|SELECT|LIST|APPEND|FETCH", sent) == ["NOOP", "APPEND", "FETCH"]
     mail.relay.hang_up()
     mail.client.call("mail_draft", subject="Third")
     assert mail.find("in:drafts subject:third") == ["Third"]

@@ -26,7 +26,7 @@ class SavedDraft(NamedTuple):
 def save_draft(account: Account, raw: bytes, replaces: int | None = None) -> SavedDraft:
     """Append it and index it. Only then does the draft with the key `replaces` go to Trash."""
     journal = Journal(account.context)
-    with writing(account) as writer:
+    with writing(account, moves_mail=replaces is not None) as writer:
         drafts = _only(writer.link, "drafts")
         if replaces is None:
             return SavedDraft(_append(writer.link, drafts, raw))

@@ -17,6 +17,7 @@ from protonkit_mail.changes.proposal import Proposal
 from protonkit_mail.index import places
 from protonkit_mail.index.boxes import Box, excluded_names, find_box
 from protonkit_mail.index.hits import Hits
+from protonkit_mail.index.lists import column
 from protonkit_mail.selection import Selection
 from protonkit_mail.sources.base import Mailbox
 from protonkit_mail.sources.imap import CommandRefused
@@ -138,7 +139,7 @@ def holds_mail(link: Link, box: Box) -> bool:
     """By the server's word, since the index may be behind and does not show everything."""
     uids = link.session().survey(box.name).uids
     with link.account.store.read() as db:
-        over = places.column(db, "SELECT uid FROM loc WHERE box = ? AND ghost NOT NULL", box.id)
+        over = column(db, "SELECT uid FROM loc WHERE box = ? AND ghost NOT NULL", box.id)
     return not set(over).issuperset(uids)
 
 

@@ -11,7 +11,7 @@ from protonkit.kit.store import Connection
 from protonkit.plugin import Context, Refused
 from protonkit_mail.changes.filing import Change, Filing, pack, unpack
 from protonkit_mail.changes.records import new_id, reach_of, records
-from protonkit_mail.index.writer import AMONG
+from protonkit_mail.index.lists import AMONG
 
 JUNKED_AN_HOUR = 500
 _ITS = "operation = (SELECT number FROM operation WHERE id = ?)"

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from protonkit.plugin import Context, Refused, Unavailable
@@ -36,8 +36,11 @@ def require_writable(account: Account) -> None:
 
 
 @contextmanager
-def linked(account: Account) -> Iterator["Link"]:
-    """No other thread or process changes the account's mail during the block."""
+def linked(account: Account, *, moves_mail: bool = True) -> Iterator["Link"]:
+    """No other thread or process changes the account's mail during the block.
+
+    One that only sets flags or adds a draft need not wait for the server's list of mailboxes.
+    """
     require_writable(account)
     lock = account.context.paths.lock(f"{account.job_name}.write")
     try:
@@ -46,7 +49,10 @@ def linked(account: Account) -> Iterator["Link"]:
         raise Unavailable("Another change to this account is under way.", "Try again.") from None
     sessions = account.context.shared(_sessions)[account.name]
     try:
-        yield Link(account, sessions)
+        link = Link(account, sessions)
+        if moves_mail and link.ask_for_mailboxes():
+            link.catch_up()
+        yield link
     except BaseException as error:
         if not isinstance(error, Refused):
             _close(sessions)
@@ -76,25 +82,26 @@ class Link:
             time.sleep(GRACE_SECONDS)
             self._unanswered.unlink()
         self._alive: set[Writable] = set()
-        self.listed = {mailbox.name: mailbox for mailbox in self._mailboxes()}
-        self._drops_labels = self._latest().drops_labels
+        if not sessions:
+            self._alive.add(sessions.setdefault(_SPARE, account.login().open_for_writing()))
+        self._drops_labels = next(iter(sessions.values())).drops_labels
+        self.listed: dict[str, Mailbox] = {}
+        """By the server's word, once it has been asked."""
         self.load_boxes()
-        if self.boxes.keys() != self.listed.keys():
-            self.catch_up()
 
-    def _mailboxes(self) -> list[Mailbox]:
-        """The answer also shows that the session has outlived its pause."""
-        if self._sessions:
-            try:
-                return self._latest().mailboxes()
-            except (ConnectionLost, CommandRefused):
-                _close(self._sessions)
-        self._sessions[_SPARE] = self.account.login().open_for_writing()
-        return self._latest().mailboxes()
-
-    def _latest(self) -> Writable:
-        self._alive.add(session := next(reversed(self._sessions.values())))
-        return session
+    def ask_for_mailboxes(self) -> bool:
+        """Returns whether the server has any that the index lacks."""
+        session = next(reversed(self._sessions.values()))
+        try:
+            mailboxes = session.mailboxes()
+        except (ConnectionLost, CommandRefused):  # It has not outlived its pause.
+            _close(self._sessions)
+            session = self._sessions[_SPARE] = self.account.login().open_for_writing()
+            mailboxes = session.mailboxes()
+        self._alive.add(session)
+        self.listed = {mailbox.name: mailbox for mailbox in mailboxes}
+        self.load_boxes()
+        return self.boxes.keys() != self.listed.keys()
 
     @contextmanager
     def commanding(self) -> Iterator[None]:
@@ -105,7 +112,10 @@ class Link:
 
     def load_boxes(self) -> None:
         with self.account.store.read() as db:
-            self.boxes = {box.name: box for box in load_boxes(db) if box.name in self.listed}
+            names = self.listed or {
+                name for (name,) in db.execute("SELECT name FROM box WHERE listed")
+            }
+            self.boxes = {box.name: box for box in load_boxes(db) if box.name in names}
         self.labels = [box for box in self.boxes.values() if box.kind == "label"]
         self.stripping = self.with_role(*self._drops_labels)
         """The folders that take a message's labels away."""
@@ -161,7 +171,7 @@ class Link:
             copies = self.session(box).identify(box.name, box.validity, list(uids.values()))
             found = {message_key(self.account.name, copy.provider_id): copy for copy in copies}
             return {
-                key: UNREAD * copy.unread | STARRED * copy.starred
+                key: _bits(copy.unread, copy.starred)
                 for key, copy in found.items()
                 if uids.get(key) == copy.uid
             }
@@ -169,9 +179,7 @@ class Link:
         _require_same(box, survey.validity)
         held, unread, starred = set(survey.uids), set(survey.unread), set(survey.starred)
         return {
-            key: UNREAD * (uid in unread) | STARRED * (uid in starred)
-            for key, uid in uids.items()
-            if uid in held
+            key: _bits(uid in unread, uid in starred) for key, uid in uids.items() if uid in held
         }
 
     def confirm(self, messages: Mapping[int, Located], *, by_id: bool = False) -> set[int]:
@@ -192,13 +200,13 @@ class Link:
     def look(self, box: Box) -> None:
         """Tell the index of known mail that has entered or left a mailbox since the last sync."""
         session = self.session(box)
-        survey = session.survey(box.name)
-        _require_same(box, survey.validity)
+        validity, uids = session.held_uids(box.name)
+        _require_same(box, validity)
         with self.account.store.read() as db:
             placed = set(column(db, "SELECT uid FROM loc WHERE box = ? AND uid > 0", box.id))
             sql = "SELECT key FROM loc JOIN msg ON id = msg WHERE box = ? AND uid = ?"
-            gone = [db.execute(sql, (box.id, uid)).get for uid in placed - set(survey.uids)]
-        keys, new = self._keys[box], set(survey.uids) - placed
+            gone = [db.execute(sql, (box.id, uid)).get for uid in placed.difference(uids)]
+        keys, new = self._keys[box], set(uids) - placed
         if len(unknown := [uid for uid in new if uid not in keys]) > MOST_UNKNOWN:
             raise Unavailable(
                 "The index is too far behind for this to be safe.",
@@ -210,6 +218,10 @@ class Link:
             with editing(self.account.store) as edit:
                 (edit.leave if box.kind == "label" else edit.doubt)(box, gone)
                 edit.arrive(box, {keys[uid]: uid for uid in unknown if uid in keys})
+
+
+def _bits(unread: bool, starred: bool) -> int:
+    return (UNREAD if unread else 0) | (STARRED if starred else 0)
 
 
 def _session_name(box: Box | None) -> str:
@@ -232,8 +244,7 @@ def mailbox_of(box: Box) -> Mailbox:
 
 
 def held(box: Box, uids: Iterable[int]) -> Messages:
-    ascending: Sequence[int] = sorted(uids)
-    return Messages(mailbox_of(box), box.validity, ascending)
+    return Messages(mailbox_of(box), box.validity, sorted(uids))
 
 
 def _require_same(box: Box, validity: int) -> None:

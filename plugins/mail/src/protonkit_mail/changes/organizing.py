@@ -6,7 +6,13 @@ from contextlib import contextmanager
 
 from protonkit.plugin import Json, ProtonkitError
 from protonkit_mail.accounts import Mail
-from protonkit_mail.changes.actions import check_target, intent_for, junk_folders, resolve_target
+from protonkit_mail.changes.actions import (
+    FLAGGING,
+    check_target,
+    intent_for,
+    junk_folders,
+    resolve_target,
+)
 from protonkit_mail.changes.filing import Outcome
 from protonkit_mail.changes.journal import Journal, Operation, TooMuchJunked
 from protonkit_mail.changes.link import require_writable
@@ -45,7 +51,7 @@ def organize(
     outcome = Outcome()
     for name, some in keys.items():
         try:
-            with writing(mail.accounts[name]) as writer:
+            with writing(mail.accounts[name], moves_mail=action not in FLAGGING) as writer:
                 intent = intent_for(writer.link, action, targets[name], some)
                 outcome.add(writer.change(operation, some, intent))
         except ProtonkitError as error:
@@ -55,7 +61,7 @@ def organize(
     result = report(operation if outcome.changed else None, outcome)
     if dry_run:
         return result | {"changed": 0, "would_change": len(outcome.changed), "dry_run": True}
-    return result | {"notice": PURGE * bool(junked and outcome.changed)}
+    return result | {"notice": PURGE if junked and outcome.changed else ""}
 
 
 @contextmanager

@@ -16,8 +16,8 @@ from protonkit_mail.changes.link import is_writable, require_writable
 from protonkit_mail.changes.proposal import Proposal
 from protonkit_mail.changes.protection import Protection
 from protonkit_mail.index.hits import Hits
+from protonkit_mail.index.lists import AMONG
 from protonkit_mail.index.view import View, id_list
-from protonkit_mail.index.writer import AMONG
 from protonkit_mail.selection import Selection, find_messages
 
 NEW_MAIL = 50

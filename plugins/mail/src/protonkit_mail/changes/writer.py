@@ -26,13 +26,17 @@ UNCONFIRMED = "The server did not confirm the change."
 
 @contextmanager
 def writing(
-    account: Account, *, approved: bool = False, departed: Collection[int] = ()
+    account: Account,
+    *,
+    approved: bool = False,
+    departed: Collection[int] = (),
+    moves_mail: bool = True,
 ) -> Iterator["Writer"]:
     """`approved` says that a person has allowed all that the block does.
 
     It may change the messages in `departed` although they have left the `--folder` scope.
     """
-    with linked(account) as link:
+    with linked(account, moves_mail=moves_mail) as link:
         yield Writer(link, approved, departed)
 
 
@@ -146,7 +150,7 @@ class Writer:
     @contextmanager
     def _journaled(self, operation: Operation, changes: dict[int, Change]) -> Iterator[None]:
         junk = set() if self._approved else {box.name for box in self.link.with_role(*JUNK)}
-        junked = {key for key, (old, new) in changes.items() if old.folder != new.folder in junk}
+        junked = {key for key, (old, new) in changes.items() if new.folder in junk - {old.folder}}
         self._journal.intend(operation, self.link.account.name, changes, junked)
         try:
             with self.link.commanding():
@@ -203,7 +207,7 @@ class Writer:
             for key, now in messages.items()
             if key not in believed or _place(now) != _place(believed[key])
         }
-        present = present - elsewhere.keys() | link.confirm(elsewhere, by_id=by_id)
+        present = (present - elsewhere.keys()) | link.confirm(elsewhere, by_id=by_id)
         messages = {key: now for key, now in messages.items() if key in present}
         # The mirror holds everything, so it cannot confirm that a message is in no folder.
         unfiled = any(now.folder.kind == "mirror" for now in messages.values())

@@ -16,27 +16,30 @@ from protonkit_mail.sources.base import MAX_MESSAGE_BYTES
 
 
 def damage_notice(names: Sequence[str]) -> str:
+    if not names:
+        return ""
     listed = one_line(", ".join(names), 500)
-    return f"Cut short or garbled in the original message, so may not open: {listed}." * bool(names)
+    return f"Cut short or garbled in the original message, so may not open: {listed}."
 
 
 class Original:
-    """Its bytes are fetched when they are first needed."""
+    """Its bytes are fetched when they are first needed: with `header_only`, maybe no others."""
 
-    def __init__(self, mail: Mail, stored: Stored) -> None:
+    def __init__(self, mail: Mail, stored: Stored, *, header_only: bool = False) -> None:
+        self._header_only = header_only
         self.stored = stored
         self.account = mail.accounts[stored.view.account]
         self.date = datetime.fromtimestamp(stored.received, mail.context.zone)
         self.role = stored.folder.role if stored.folder else ""
 
     @classmethod
-    def find(cls, mail: Mail, id: str) -> "Original":
+    def find(cls, mail: Mail, id: str, *, header_only: bool = False) -> "Original":
         with mail.views() as views:
-            return cls(mail, *find_messages(views, [id]))
+            return cls(mail, *find_messages(views, [id]), header_only=header_only)
 
     @cached_property
     def raw(self) -> bytes:
-        raw = fetch_original(self.account, self.stored.key)
+        raw = fetch_original(self.account, self.stored.key, header_only=self._header_only)
         if len(raw) >= MAX_MESSAGE_BYTES:
             raise Refused(
                 f"The message is over {MAX_MESSAGE_BYTES >> 20} MB, so it cannot be read whole.",

@@ -94,6 +94,9 @@ class Source(Protocol):
     def fetch_text(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
         """As `fetch`, but attachments may be blank: only their headers and sizes are true."""
 
+    def fetch_header(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
+        """As `fetch`, but `raw` may end after the message's header."""
+
     def glance(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
         """As `identify`, but `provider_id` may be empty where that is cheaper."""
 

@@ -73,6 +73,11 @@ class ProtonSource(ImapSession):
 
     fetch_text = fetch
 
+    def fetch_header(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
+        self.open(mailbox, validity)
+        for found in self.fetch_items(uids, "BODY.PEEK[HEADER]"):
+            yield found.as_copy(_provider_id(found, validity), b"".join(found.literals))
+
     def glance(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
         self.open(mailbox, validity)
         return (found.as_copy("") for found in self.fetch_items(uids, ""))

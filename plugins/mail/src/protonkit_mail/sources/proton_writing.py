@@ -4,11 +4,12 @@ Before a COPY or MOVE, Bridge takes the message out of the target if that holds 
 whatever is taken out of Trash or Drafts is destroyed. The assertions are the last guard.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from protonkit.plugin import InvalidInput
 from protonkit_mail.sources.base import Kind, Mailbox, Role
+from protonkit_mail.sources.imap import search_windows
 from protonkit_mail.sources.imap_writing import ImapWriter
 from protonkit_mail.sources.proton import ProtonSource
 from protonkit_mail.sources.writing import Landed, Messages
@@ -18,6 +19,14 @@ ROOTS: dict[str, Kind] = {"folders": "folder", "labels": "label"}
 
 class ProtonWriter(ImapWriter, ProtonSource):
     drops_labels: Collection[Role] = frozenset[Role](["trash"])
+
+    def held_uids(self, mailbox: str) -> tuple[int, Sequence[int]]:
+        validity, uids = self.open(mailbox), list[int]()
+        with self.talking() as client:
+            for window in search_windows(client.folder_status(mailbox, ["MESSAGES", "UIDNEXT"])):
+                lines = client._command_and_check("search", window, uid=True)
+                uids += map(int, b" ".join(filter(None, lines)).split())
+        return validity, uids
 
     def possible_labels(self, filed: Messages, labels: Collection[str]) -> Collection[str]:
         return labels
@@ -46,7 +55,7 @@ class ProtonWriter(ImapWriter, ProtonSource):
                 f"{name!r} is the name of a {written}, not of a {kind}.",
                 fix=f"Use a name under {kind.title()}s/. One kind cannot become the other.",
             )
-        chosen, path = written or kind or "folder", path[bool(written) :]
+        chosen, path = written or kind or "folder", path[1:] if written else path
         if not path or "" in path:
             raise InvalidInput(f"{name!r} lacks a name.", fix="Use a form such as Folders/Bills.")
         if chosen == "label" and len(path) > 1:

@@ -32,6 +32,9 @@ class Writable(Source, Protocol):
 
     def is_alive(self) -> bool: ...
 
+    def held_uids(self, mailbox: str) -> tuple[int, Sequence[int]]:
+        """A survey without the flags: the mailbox's UIDVALIDITY, and its UIDs."""
+
     def possible_labels(self, filed: Messages, labels: Collection[str]) -> Collection[str]:
         """Those of `labels` that these messages may have: all, where finding out is not cheap."""
 

@@ -98,7 +98,7 @@ def reply(
     from protonkit_mail.drafts import deriving, files, storing
     from protonkit_mail.drafts.original import Original
 
-    original = Original.find(mail, id)
+    original = Original.find(mail, id, header_only=not quote)
     owner, key = original.account, original.stored.key
     storing.require_drafts(owner)
     wishes = Wishes(to, cc, bcc, None, body, html, attachments, sender)

@@ -58,8 +58,8 @@ class GmailSource(GmailSession):
         return boxes
 
     def remark(self) -> str:
-        seen = self._surveys.get(self._all_mail)
-        if not seen or len(seen[1].uids) not in FOLDER_CAPS:
+        _, survey = self._surveys.get(self._all_mail, ({}, None))
+        if not survey or len(survey.uids) not in FOLDER_CAPS:
             return ""
         return (
             "Gmail may be holding back older mail: see the folder size limit in its IMAP settings."
@@ -80,7 +80,8 @@ class GmailSource(GmailSession):
 
     def _status(self, mailbox: str) -> dict[bytes, int]:
         items = ["MESSAGES", "UIDNEXT", "UIDVALIDITY"]
-        items += ["HIGHESTMODSEQ"] * (b"CONDSTORE" in self.capabilities)
+        if b"CONDSTORE" in self.capabilities:
+            items.append("HIGHESTMODSEQ")
         try:
             with self.talking() as client:
                 if self._opened and self._opened[0] == mailbox:  # Its status may be a stale view's.
@@ -126,6 +127,12 @@ class GmailSource(GmailSession):
     def fetch(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
         copies = list(self.identify(mailbox, validity, uids))
         yield from self._whole(copies, "request")
+
+    def fetch_header(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
+        self.allowance.claim("request")
+        self.open(mailbox, validity)
+        for found in self.fetch_items(uids, f"{IDS} BODY.PEEK[HEADER]"):
+            yield replace(_copy(found), raw=b"".join(found.literals))
 
     def fetch_text(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
         fresh = [uid for uid in uids if (mailbox, uid) in self._fresh]
@@ -177,11 +184,11 @@ class GmailSource(GmailSession):
         self.open(mailbox, validity)
         literal = query.encode(errors="replace")
         try:
-            found = (
-                self._search(f"CHARSET UTF-8 {window} X-GM-RAW", literal)
+            return [
+                uid
                 for window in search_windows(status)
-            )
-            return [uid for some in found for uid in some]
+                for uid in self._search(f"CHARSET UTF-8 {window} X-GM-RAW", literal)
+            ]
         except CommandRefused:
             raise InvalidInput("Gmail refused this search.", fix="Simplify the query.") from None
 

@@ -4,14 +4,14 @@ What `\\Deleted` does outside Trash hangs on settings that IMAP cannot read, and
 for good. So a message leaves the inbox or a label only by losing that label.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
 from imapclient import imap_utf7
 
 from protonkit.plugin import InvalidInput
-from protonkit_mail.sources.base import Mailbox, Role
+from protonkit_mail.sources.base import Copy, Mailbox, Role
 from protonkit_mail.sources.gmail.reading import GmailSource
 from protonkit_mail.sources.imap import CommandRefused
 from protonkit_mail.sources.imap_writing import ImapWriter
@@ -27,6 +27,10 @@ class GmailWriter(ImapWriter, GmailSource):
     @cached_property
     def _special(self) -> dict[Role, Mailbox]:
         return {box.role: box for box in self.mailboxes()}
+
+    def held_uids(self, mailbox: str) -> tuple[int, Sequence[int]]:
+        survey = self.survey(mailbox)
+        return survey.validity, survey.uids
 
     def possible_labels(self, filed: Messages, labels: Collection[str]) -> Collection[str]:
         self.open(filed.mailbox.name, filed.validity)
@@ -58,13 +62,16 @@ class GmailWriter(ImapWriter, GmailSource):
             self._unlabel(
                 Messages(all_mail, landed.validity, list(landed.uids.values())), "\\Inbox"
             )
-        stayed = {copy.uid for copy in self.identify(inbox.mailbox.name, *inbox[1:])}
+        stayed = {copy.uid for copy in self._identify(inbox)}
         moved = {old: new for old, new in landed.uids.items() if old not in stayed}
         return Landed(landed.validity, moved)
 
+    def _identify(self, held: Messages) -> Iterator[Copy]:
+        return self.identify(held.mailbox.name, held.validity, held.uids)
+
     def _find(self, held: Messages, other: Mailbox) -> Landed:
         """The same messages in another mailbox."""
-        uids = {copy.provider_id: copy.uid for copy in self.identify(held.mailbox.name, *held[1:])}
+        uids = {copy.provider_id: copy.uid for copy in self._identify(held)}
         ids, found = list(uids), list[int]()
         validity = self.open(other.name)
         for start in range(0, len(ids), IDS_A_SEARCH):

@@ -10,8 +10,8 @@ from protonkit_mail.message.quotes import own_words
 from protonkit_mail.sources.base import Copy
 
 PAGE = """<style>@media screen{.a>b,#c{color:#fff;font:0/0 a}}</style><body bgcolor=white>
-<table><tr><td class=a><b>one</b><td style="display:none">two</table><ol start=3><li>three</ol>
-<blockquote><pre>a\n b</pre></blockquote><a href="https://a.example/b"><img alt=c></a><br>&eacute;"""
+<table><tr><td class=a><b>one</b><td style="display:none">two</table><ol start=3><li>&eacute;</ol>
+<blockquote><pre>a\n b</pre></blockquote><a href="https://a.example/b"><img alt=c></a><br>"""
 MESSAGE = f"""From: =?utf-8?b?QW5h?= <ana@example.test>\r
 To: "B, C" <b@example.test>, group: d@example.test;\r
 Subject: =?iso-8859-1?q?Re:_caf=E9?=\r

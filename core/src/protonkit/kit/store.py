@@ -151,6 +151,7 @@ class Store(ABC):
 
         # SQLite does not wait for its turn to switch a new file to WAL.
         with FileLock(f"{self.file}.lock", mode=0o600):
+            db.pragma("page_size", 8192)  # Rows of text leave a quarter of smaller pages empty.
             db.pragma("journal_mode", "WAL")
             db.execute("BEGIN IMMEDIATE")
             if (version := db.pragma("user_version")) != self._version:

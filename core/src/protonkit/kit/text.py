@@ -9,13 +9,15 @@ FOLD_VERSION = 1
 
 # Controls, surrogates, and characters that draw nothing or reorder what is drawn. Joiners and
 # emoji selectors stay only after a character beyond ASCII, where scripts and emoji need them.
-_UNSHOWN = re.compile(
+_UNSHOWN_CHARACTER = (
     "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f"
     "\u202a-\u202e\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb\ud800-\udfff\U000e0000-\U000e0fff"
-    "\u200c\u200d\ufe00-\ufe0f]+"
+    "\u200c\u200d\ufe00-\ufe0f]"
 )
+# `re` skips ahead to an `xx*` twice as fast as to an `x+`.
+_UNSHOWN = re.compile(f"{_UNSHOWN_CHARACTER}{_UNSHOWN_CHARACTER}*")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")
 _JOINERS = re.compile("[\ufe00-\ufe0f]?[\u200c\u200d]?")
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _UNSPACED_SCRIPTS = re.compile(
     "[\u0e00-\u0eff\u0f00-\u0fff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff"
     "\U00020000-\U0003ffff]"

@@ -18,6 +18,7 @@ from protonkit.plugin import Unavailable
 from protonkit_mail.accounts import Account
 from protonkit_mail.index import writer
 from protonkit_mail.index.boxes import JUNK, Box, load_boxes
+from protonkit_mail.index.lists import AMONG
 from protonkit_mail.index.schema import WANTED
 from protonkit_mail.index.view import View
 from protonkit_mail.sources.base import Searchable, Source
@@ -51,9 +52,9 @@ def matching(account: Account, view: View, term: Term) -> Where:
     rows: list[int] = []
     for box in view.with_role("all", *JUNK):
         uids = to_json(account.ask(partial(_search, box, str(term))))
-        sql = f"SELECT msg FROM place WHERE box = ? AND uid {writer.AMONG}"
+        sql = f"SELECT msg FROM place WHERE box = ? AND uid {AMONG}"
         rows += (row for (row,) in view.db.execute(sql, (box.id, uids)))
-    return Where(f"m.id {writer.AMONG}", (to_json(rows),))
+    return Where(f"m.id {AMONG}", (to_json(rows),))
 
 
 def read_ahead(account: Account, query: And, *, oldest: bool) -> str:
@@ -62,8 +63,9 @@ def read_ahead(account: Account, query: And, *, oldest: bool) -> str:
     if not parts:
         return ""
     names_a_place = any(term.operator in ("in", "label") for term in terms(query))
+    roles = ("all", *JUNK) if names_a_place else ("all",)
     with account.view() as view:
-        boxes = [box for box in view.with_role("all", *JUNK * names_a_place) if box.validity]
+        boxes = [box for box in view.with_role(*roles) if box.validity]
     deadline = time.monotonic() + FETCH_SECONDS
     try:
         for box in boxes:

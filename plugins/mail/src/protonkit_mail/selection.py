@@ -15,6 +15,8 @@ from protonkit_mail.index.operators import ANYWHERE, NOTHING, OPERATORS, Operato
 from protonkit_mail.index.schema import key_of
 from protonkit_mail.index.view import Stored, View
 
+WITH_GMAILS = (*OPERATORS, *remote.OWN_OPERATORS)
+
 
 class Selection:
     """Runs queries on some accounts' views."""
@@ -53,7 +55,7 @@ class Selection:
 
     def parse(self, query: str) -> And:
         """Refuses a folder that no account has: a misspelt `-in:` would spare nothing."""
-        parsed = parse(query, (*OPERATORS, *remote.OWN_OPERATORS * bool(self._searchable)))
+        parsed = parse(query, WITH_GMAILS if self._searchable else OPERATORS)
         for term in filter(self._is_remote, terms(parsed, negated=True)):
             if len(self._searchable) < len(self.views):  # It would match all of the others' mail.
                 raise InvalidInput(
@@ -84,7 +86,7 @@ def read_ahead(mail: Mail, account: str | None, query: str, *, oldest: bool) -> 
     notices = set()
     for one in mail.choose(account):
         if one.settings.traits.searchable and one.state().backlog:
-            parsed = parse(query, (*OPERATORS, *remote.OWN_OPERATORS))
+            parsed = parse(query, WITH_GMAILS)
             notices.add(remote.read_ahead(one, parsed, oldest=oldest))
     return " ".join(sorted(notices))
 
@@ -106,7 +108,7 @@ def find_messages(views: Sequence[View], ids: Sequence[str]) -> list[Stored]:
 def notice(views: Sequence[View], *more: str) -> str:
     """What is stale, unfinished or skipped, naming the account where there are several."""
     sentences = [
-        f"{view.account}: " * (len(views) > 1) + " ".join(view.shortcomings)
+        (f"{view.account}: " if len(views) > 1 else "") + " ".join(view.shortcomings)
         for view in views
         if view.shortcomings
     ]

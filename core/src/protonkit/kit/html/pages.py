@@ -101,7 +101,8 @@ def _open_tags(page: LexborHTMLParser) -> str:
         styled = [element for element in around[:-_DEEPEST_CARRIED] if element.attributes]
         around = styled[:_DEEPEST_CARRIED] + around[-_DEEPEST_CARRIED:]
     tags = "".join(map(_start_tag, around))
-    return tags * (len(tags) <= _LONGEST_CARRIED) + "<!--" * in_comment
+    carried = tags if len(tags) <= _LONGEST_CARRIED else ""
+    return f"{carried}<!--" if in_comment else carried
 
 
 def _start_tag(element: LexborNode) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from protonkit.documents import Document
 from protonkit.kit.store import Connection
-from protonkit_mail.index.content import Head, unpack_body, unpack_head
+from protonkit_mail.index.content import Head, files_of, unpack_body, unpack_head
 from protonkit_mail.index.schema import RECEIPT
 from protonkit_mail.index.writer import reindex
 
@@ -77,7 +77,7 @@ def _complete_receipt(head: Head, body: str, printed: Iterable[Document]) -> Non
     if not pages or head.get("receipt", {}).get("total"):
         return
     sender = next(iter(parse_addresses(head.get("sender", ""))), None)
-    names = [file[1] for file in head.get("files", ())]
+    names = [file.name for file in files_of(head)]
     with suppress(Exception):  # A failure here would stop the job at this message, on every run.
         if receipt := read_receipt(
             head.get("subject", ""), sender, "\n".join([body, *pages]), names

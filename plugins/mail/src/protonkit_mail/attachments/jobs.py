@@ -22,7 +22,8 @@ from protonkit.documents import (
 from protonkit.plugin import Job, Progress, Stage
 from protonkit_mail.accounts import Account
 from protonkit_mail.attachments.files import FileState, Outcome, record
-from protonkit_mail.index.schema import HIDDEN, message_key
+from protonkit_mail.index.compaction import compact
+from protonkit_mail.index.schema import HIDDEN, LAST_ROW, message_key
 from protonkit_mail.sources.base import MailboxChanged, Paused, Source
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def _read_documents(account: Account, progress: Progress) -> None:
     if _messages_are_in(account):
         _sort_by_name(account)
         _Run(account, FileState.NEW).to_the_end(progress)
+        compact(account.store)  # Only now, as each document has rewritten its message's row.
 
 
 def _read_scans(account: Account, progress: Progress) -> None:
@@ -110,7 +112,7 @@ class _Run:
     def to_the_end(self, progress: Progress) -> None:
         with self._account.store.read() as db:
             total = db.execute("SELECT count(*) FROM file WHERE state = ?", (self._state,)).get
-        done, before = 0, 1 << 62
+        done, before = 0, LAST_ROW
         while not self._paused and (window := self._window(before)):
             before = min(messages[-1].row for messages in window.values())
             for message, raw in self._fetch(window):

@@ -32,10 +32,11 @@ class Matcher:
     def _finders(self) -> list[Finder]:
         return [finder for term in self._words if (finder := Finder([term]))]
 
-    def fields(self, message: Stored, text: str) -> Json:
+    def fields(self, message: Stored, body: str) -> Json:
         """`matched` and `snippet` for a row, or nothing."""
         if not message.head.get("files"):
             return {}
+        text = f"{message.head.get('subject', '')}\n{body}"
         missing = [finder for finder in self._finders if next(finder.offsets(text), None) is None]
         for file in documents_of(message.view.db, message.row) if missing else ():
             # By the page, so that an early match spares the rest of a long document.
@@ -73,9 +74,9 @@ def _count(views: Sequence[View], state: FileState, noun: str) -> str:
     sql = f"""SELECT count(*) FROM (SELECT 1 FROM file CROSS JOIN visible m ON m.id = file.msg
         WHERE state = ? AND NOT embedded LIMIT {MOST_COUNTED + 1})"""
     count = sum(view.execute(sql, (state,)).get for view in views)
-    return (
-        "over " * (count > MOST_COUNTED) + counted(min(count, MOST_COUNTED), noun) if count else ""
-    )
+    if count > MOST_COUNTED:
+        return f"over {counted(MOST_COUNTED, noun)}"
+    return counted(count, noun) if count else ""
 
 
 def _named(file: Attached) -> Json:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -133,37 +133,36 @@ class Journal:
         sql = f"""SELECT key, operation, before, after FROM change
             WHERE {_ITS} AND account = ? AND NOT undone"""
         with self._store.read() as db:
-            return _renamed(db, account, db.execute(sql, (operation.id, account)))
+            change = _change_reader(db, account)
+            return {key: change(*row) for key, *row in db.execute(sql, (operation.id, account))}
 
     def superseded(self, operation: Operation, account: str) -> dict[int, set[str]]:
         """For its messages, the `aspects` that a later operation has set, and that still stand."""
-        sql = """SELECT number, later.before, later.after, key, action
+        sql = """SELECT key, action, number, later.before, later.after
             FROM change own JOIN change later USING (key)
             JOIN operation ON number = later.operation
             WHERE own.operation = (SELECT number FROM operation WHERE id = ?) AND own.account = ?
             AND number > own.operation AND later.done AND NOT later.undone AND action != 'undo'
             ORDER BY number"""
-        with self._store.read() as db:
-            rows = list(db.execute(sql, (operation.id, account)))
-            numbered: list[Any] = [(at, *row[:3]) for at, row in enumerate(rows)]
-            changes = _renamed(db, account, numbered)
         found: defaultdict[int, set[str]] = defaultdict(set)
-        for (*_, key, action), change in zip(rows, changes.values(), strict=True):
-            if action == "restore":
-                found[key].discard("folder")
-            else:  # The labels that a move takes away were not its aim.
-                found[key] |= change.aspects & {"folder"} or change.aspects
+        with self._store.read() as db:
+            change = _change_reader(db, account)
+            for key, action, *row in db.execute(sql, (operation.id, account)):
+                aspects = change(*row).aspects
+                if action == "restore":
+                    found[key].discard("folder")
+                else:  # The labels that a move takes away were not its aim.
+                    found[key] |= {"folder"} if "folder" in aspects else aspects
         return found
 
     def last_moves(self, account: str, keys: Sequence[int]) -> dict[int, tuple[str, Change]]:
         """For each message that we have moved: the action that last did, and its change."""
-        sql = f"""SELECT key, max(operation), before, after, action
+        sql = f"""SELECT key, action, max(operation), before, after
             FROM change JOIN operation ON number = operation
             WHERE key {AMONG} AND before ->> 'folder' != after ->> 'folder' GROUP BY key"""
         with self._store.read() as db:
-            rows = list(db.execute(sql, (to_json(keys),)))
-            changes = _renamed(db, account, [row[:4] for row in rows])
-        return {row[0]: (row[4], changes[row[0]]) for row in rows}
+            change, rows = _change_reader(db, account), db.execute(sql, (to_json(keys),))
+            return {key: (action, change(*row)) for key, action, *row in rows}
 
 
 def moved_along(name: str, old: str, new: str) -> str:
@@ -171,10 +170,8 @@ def moved_along(name: str, old: str, new: str) -> str:
     return new + name[len(old) :] if f"{name}/".startswith(f"{old}/") else name
 
 
-def _renamed(
-    db: Connection, account: str, rows: Iterable[tuple[int, int, str, str]]
-) -> dict[int, Change]:
-    """In today's names, where we have renamed a folder or label since."""
+def _change_reader(db: Connection, account: str) -> Callable[..., Change]:
+    """From an operation's number and two packed filings to the change, in today's names."""
     renames: list[Any] = db.execute(
         """SELECT number, target, new_name FROM operation
         WHERE action = 'rename' AND account = ? ORDER BY number""",
@@ -189,7 +186,7 @@ def _renamed(
             filing = filing._replace(folder=moved_along(filing.folder, old, new), labels=labels)
         return filing
 
-    return {key: Change(today(since, old), today(since, new)) for key, since, old, new in rows}
+    return lambda since, before, after: Change(today(since, before), today(since, after))
 
 
 def _insert(db: Connection, operation: Operation) -> int:

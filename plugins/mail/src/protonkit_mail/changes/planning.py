@@ -116,8 +116,11 @@ def _check_exceptions(mail: Mail, query: And) -> list[str]:
             f"The index is unfinished, so `{sparing[0]}` could match mail that it should spare.",
             fix="Try again once `status` shows it finished, or run `protonkit sync`.",
         )
-    partly = "`-is:known` spares only people written to in the folders that this server may see."
-    return [partly] * bool(mail.context.scope.folders and "-is:known" in map(str.lower, sparing))
+    if mail.context.scope.folders and "-is:known" in map(str.lower, sparing):
+        return [
+            "`-is:known` spares only people written to in the folders that this server may see."
+        ]
+    return []
 
 
 def _spares_by_attachments(query: And) -> bool:
@@ -130,5 +133,7 @@ def _would_change(action: str, target: str) -> list[Node]:
         return [Term(_LACKS[action], "is")]
     if action == "star":
         return [Not(Term("starred", "is"))]
+    if not target:
+        return []
     there = Term("archive" if action == "archive" else target, "in")
-    return [there if action == "unlabel" else Not(there)] * bool(target)
+    return [there if action == "unlabel" else Not(there)]

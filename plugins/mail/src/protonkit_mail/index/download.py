@@ -1,23 +1,26 @@
 """Fetching and reading batches of messages, in worker processes when there are many."""
 
+import gc
 import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from protonkit.plugin import Unavailable
 from protonkit_mail.index.boxes import Box
+from protonkit_mail.index.lists import slices
 from protonkit_mail.index.schema import message_key
+from protonkit_mail.index.sessions import Sessions
 from protonkit_mail.index.writer import Arrival
 from protonkit_mail.sources import Login
 from protonkit_mail.sources.base import Copy, Paused, Source
 
 BATCH = 250
 WORKERS = 2
-FEWEST_FOR_WORKERS = 4
-"""In batches. Below this, starting the workers takes longer than they save."""
+FEWEST_FOR_WORKERS = 1_000
+"""Below this, starting the workers takes longer than they save."""
 BATCHES_AHEAD = 12
 """Enough to keep the workers busy through one of the writer's transactions."""
 
@@ -30,7 +33,7 @@ class Batch(NamedTuple):
 
 
 def batches(box: Box, uids: Sequence[int], *, whole: bool) -> list[Batch]:
-    return [Batch(box, uids[at : at + BATCH], whole) for at in range(0, len(uids), BATCH)]
+    return [Batch(box, some, whole) for some in slices(uids, BATCH)]
 
 
 def recent_first(by_mailbox: Sequence[list[Batch]]) -> list[Batch]:
@@ -52,17 +55,19 @@ def recent_first(by_mailbox: Sequence[list[Batch]]) -> list[Batch]:
     return ends + middles
 
 
-def download(
-    login: Login, work: Sequence[Batch], session: Callable[[str], Source]
-) -> Iterator[tuple[Batch, list[Arrival]]]:
-    """In the order given. `session` lends the caller's own for a mailbox, for a little work."""
-    if sum(len(batch.uids) for batch in work) < FEWEST_FOR_WORKERS * BATCH or session("").metered:
-        yield from _in_this_process(login, work, session)
-        return
+def download(sessions: Sessions, work: Sequence[Batch]) -> Iterator[tuple[Batch, list[Arrival]]]:
+    """In the order given."""
+    messages = sum(len(batch.uids) for batch in work)
+    if messages < FEWEST_FOR_WORKERS or sessions.get().metered:
+        return _in_this_process(sessions, work)
+    return _in_workers(sessions.login, work)
+
+
+def _in_workers(login: Login, work: Sequence[Batch]) -> Iterator[tuple[Batch, list[Arrival]]]:
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(WORKERS, get_context("spawn"), initializer=_follow_parent)
+    pool = ProcessPoolExecutor(WORKERS, get_context("spawn"), initializer=_start_worker)
     waiting: deque[tuple[Batch, Future[list[Arrival]]]] = deque()
     try:
         for number, batch in enumerate(work, 1):
@@ -77,19 +82,19 @@ def download(
 
 
 def _in_this_process(
-    login: Login, work: Sequence[Batch], session: Callable[[str], Source]
+    sessions: Sessions, work: Sequence[Batch]
 ) -> Iterator[tuple[Batch, list[Arrival]]]:
     for batch in work:
         arrivals: list[Arrival] = []
         try:
-            arrivals += read_batch(login, session(batch.box.name), batch)
+            arrivals += _read_batch(sessions.login, sessions.get(batch.box.name), batch)
         except Paused:  # What has come is paid for.
             yield batch._replace(uids=[arrival.copy.uid for arrival in arrivals]), arrivals
             raise
         yield batch, arrivals
 
 
-def read_batch(login: Login, source: Source, batch: Batch) -> Iterator[Arrival]:
+def _read_batch(login: Login, source: Source, batch: Batch) -> Iterator[Arrival]:
     place = batch.box.name, batch.box.validity, batch.uids
     if not batch.whole:
         copies = source.identify(*place)
@@ -112,12 +117,12 @@ _worker_sessions: list[Source] = []
 
 def _read_in_worker(login: Login, batch: Batch) -> list[Arrival]:
     source = _worker_sessions.pop() if _worker_sessions else login.open()
-    arrivals = list(read_batch(login, source, batch))
+    arrivals = list(_read_batch(login, source, batch))
     _worker_sessions.append(source)
     return arrivals
 
 
-def _follow_parent() -> None:
+def _start_worker() -> None:
     from multiprocessing import parent_process
 
     def end_with_parent() -> None:
@@ -125,5 +130,6 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    gc.set_threshold(50_000)  # Reading mail makes many objects, and hardly a cycle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -1,17 +1,17 @@
 """From a fetched message to all that the index stores of it. This is most of a sync's work."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from protonkit.kit import mime
 from protonkit.kit.html import without_links
 from protonkit.kit.ical import decode_calendar
 from protonkit.kit.text import fold
 from protonkit_mail.index import schema
-from protonkit_mail.index.content import Head, pack_body, pack_head
+from protonkit_mail.index.content import File, Head, files_of, pack_body, pack_head
 from protonkit_mail.index.schema import hashed
 from protonkit_mail.message.receipts import read_receipt
-from protonkit_mail.message.traits import topic, traits
+from protonkit_mail.message.traits import Traits, topic, traits
 from protonkit_mail.sources.base import MAX_MESSAGE_BYTES, Copy
 
 MAX_BODY_CHARS = 5_000_000
@@ -19,10 +19,14 @@ MAX_CALENDAR_BYTES = 200_000
 EVIDENCE_HEADERS = ("Authentication-Results", "X-Pm-Origin", "X-Pm-Spam-Action")
 # Bridge adds one of these to the References of every message.
 SELF_REFERENCE = "@protonmail.internalid"
+NOBODY = mime.Address("", "")
+
+Addressed = dict[str, list[mime.Address]]
+People = dict[int, tuple[str, str]]
+"""By the hash of an address: the address, and a name for it."""
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(NamedTuple):
     head: str
     body: bytes
     flags: int
@@ -31,16 +35,17 @@ class Entry:
     """Hashes of the ids that tie it to its thread."""
     hashes: tuple[int | None, ...]
     """For `msg`: sender, list, topic, twin and message_id."""
-    people: dict[int, tuple[str, str]]
+    people: People
     recipients: dict[int, int]
-    files: list[tuple[int, str, str, int, bool]]
+    """By the hash of an address: the bits of the fields that name it."""
+    files: list[File]
 
 
 def read_entry(copy: Copy, own_addresses: Collection[str]) -> Entry:
     """Never fails: one unreadable message must not hide the others."""
     try:
         too_large = len(copy.raw) >= MAX_MESSAGE_BYTES
-        flaw = "The message is too large, and only its start was read." * too_large
+        flaw = "The message is too large, and only its start was read." if too_large else ""
         return _entry(copy, mime.parse(copy.raw), own_addresses, flaw)
     except Exception:
         blank = mime.parse(b"Subject: (unreadable message)\r\n\r\n")
@@ -57,32 +62,66 @@ def text_columns(head: Head, body: str, attached: str = "") -> tuple[str, ...]:
         "\n".join(head.get("cc", ())),
         "\n".join(head.get("bcc", ())),
         head.get("list", ""),
-        "\n".join(file[1] for file in head.get("files", ())),
+        "\n".join(file.name for file in files_of(head)),
         attached,
     )
     return tuple(map(fold, columns))
 
 
 def _entry(copy: Copy, message: mime.Message, own_addresses: Collection[str], flaw: str) -> Entry:
-    sender, subject, kind = message.sender, message.subject, traits(message)
     body = message.body[:MAX_BODY_CHARS]
     if len(message.body) > MAX_BODY_CHARS:
         flaw = f"Only the first {MAX_BODY_CHARS:,} characters of the text were kept."
+    sender, kind = message.sender or NOBODY, traits(message)
+    addressed = {field: message.addresses(field) for field in schema.RECIPIENT_FIELDS}
+    head = _head(message, body, addressed, kind, flaw)
+    people, recipients = _people(sender, addressed)
+    written_here = sender.email in own_addresses and not message.header("Received")
+    # Calendars send these in a person's name. The user's own do answer an invitation.
+    is_rsvp = not written_here and "\nMETHOD:REPLY" in head["calendar"]
+    flags = {
+        schema.WRITTEN_HERE: written_here,
+        schema.HAS_ATTACHMENT: not all(file.embedded for file in head["files"]),
+        schema.NEWSLETTER: kind.newsletter,
+        schema.AUTOMATED: kind.automated or is_rsvp,
+        schema.RECEIPT: head["receipt"],
+    }
+    # The same words sent to two people are two letters; received at two addresses, they are one.
+    sent_to = sorted(recipients) if written_here else []
+    likeness = (sender.email, message.subject, head["files"], sent_to, flaw and copy.provider_id)
+    return Entry(
+        head=pack_head(head),
+        body=pack_body(body),
+        flags=sum(bit for bit, holds in flags.items() if holds),
+        columns=text_columns(head, body),
+        links=_links(copy, message),
+        hashes=(
+            hashed(sender.email),
+            hashed(kind.list_id) if kind.list_id else None,
+            hashed(topic(message.subject)),
+            hashed(f"{likeness}{body}"),
+            hashed(message.message_id),
+        ),
+        people=people,
+        recipients=recipients,
+        files=head["files"],
+    )
+
+
+def _head(message: mime.Message, body: str, addressed: Addressed, kind: Traits, flaw: str) -> Head:
+    sender = message.sender or NOBODY
     files = [
-        (file.index, file.name, file.type, file.size, _is_embedded(file))
+        File(file.index, file.name, file.type, file.size, _is_embedded(file))
         for file in message.attachments
     ]
-    addressed = {field: message.addresses(field) for field in schema.RECIPIENT_FIELDS}
-    email = sender.email if sender else ""
-    written_here = email in own_addresses and not message.header("Received")
-    receipt = read_receipt(subject, sender, body, [file[1] for file in files])
-    head = Head(
-        subject=subject,
-        sender=str(sender or ""),
+    receipt = read_receipt(message.subject, sender, body, [file.name for file in files])
+    return Head(
+        subject=message.subject,
+        sender=str(sender),
         to=[str(address) for address in addressed["to"]],
         cc=[str(address) for address in addressed["cc"]],
         bcc=[str(address) for address in addressed["bcc"]],
-        reply_to=[str(one) for one in message.addresses("Reply-To") if one.email != email],
+        reply_to=[str(one) for one in message.addresses("Reply-To") if one.email != sender.email],
         message_id=message.message_id,
         list=kind.list_id,
         newsletter=kind.newsletter,
@@ -94,37 +133,16 @@ def _entry(copy: Copy, message: mime.Message, own_addresses: Collection[str], fl
         hidden_text=message.hidden_text,
         flaw=flaw,
     )
-    # Calendars send these in a person's name. The user's own do answer an invitation.
-    is_rsvp = not written_here and "\nMETHOD:REPLY" in head["calendar"]
-    people = {hashed(email): (email, sender.name if sender else "")}
+
+
+def _people(sender: mime.Address, addressed: Addressed) -> tuple[People, dict[int, int]]:
+    people = {hashed(sender.email): (sender.email, sender.name)}
     recipients: dict[int, int] = {}
     for field, addresses in addressed.items():
         for address in addresses:
             people.setdefault(key := hashed(address.email), (address.email, address.name))
             recipients[key] = recipients.get(key, 0) | schema.RECIPIENT_FIELDS[field]
-    # The same words sent to two people are two letters; received at two addresses, they are one.
-    likeness = (email, subject, files, sorted(recipients) * written_here, flaw and copy.provider_id)
-    return Entry(
-        head=pack_head(head),
-        body=pack_body(body),
-        flags=schema.WRITTEN_HERE * written_here
-        | schema.HAS_ATTACHMENT * any(not file[4] for file in files)
-        | schema.NEWSLETTER * bool(kind.newsletter)
-        | schema.AUTOMATED * (kind.automated or is_rsvp)
-        | schema.RECEIPT * bool(receipt),
-        columns=text_columns(head, body),
-        links=_links(copy, message),
-        hashes=(
-            hashed(email),
-            hashed(kind.list_id) if kind.list_id else None,
-            hashed(topic(subject)),
-            hashed(f"{likeness}{body}"),
-            hashed(message.message_id),
-        ),
-        people=people,
-        recipients=recipients,
-        files=files,
-    )
+    return people, recipients
 
 
 def _evidence(message: mime.Message) -> dict[str, list[str]]:

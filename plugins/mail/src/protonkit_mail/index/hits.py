@@ -1,5 +1,6 @@
 """The messages of one account that match a query: counting them, and a page of them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -10,7 +11,7 @@ from protonkit.kit.fts import Match, Where, all_of, compile_query
 from protonkit.kit.query import And, terms
 from protonkit_mail.index.boxes import JUNK
 from protonkit_mail.index.operators import ANYWHERE, Operators
-from protonkit_mail.index.schema import ASIDE, HIDDEN
+from protonkit_mail.index.schema import ASIDE, HIDDEN, LAST_ROW
 from protonkit_mail.index.view import View, id_list
 
 Sort = Literal["newest", "oldest", "relevance", "size"]
@@ -21,6 +22,8 @@ _ASCENDING: dict[Sort, str] = {
     "relevance": "rank",
 }
 _MATCHES = "(SELECT rowid AS id, rank FROM fts WHERE fts MATCH ?)"
+_COLUMN = re.compile(r"\bm\.\w+|\bid\b")
+"""How conditions name a message's columns. They hold no text of a query: that is bound."""
 
 
 class Hit(NamedTuple):
@@ -67,18 +70,30 @@ class Hits:
         return self.view.execute(statement.sql, statement.values)
 
     def count(self, *, threads: bool = False) -> int:
-        if threads or self.view.narrowed or "m." in self.where.sql:
-            return int(self.execute("count(DISTINCT m.thread)" if threads else "count(*)").get)
-        # Only text and dates are asked for. Taking the few that are left out from the rest is
-        # several times faster than looking each hit up.
+        if threads:
+            return int(self.execute("count(DISTINCT m.thread)").get)
+        if not self.view.narrowed:
+            columns = set(_COLUMN.findall(self.where.sql))
+            if not self.text and columns <= {"m.folder", "m.flags"}:
+                return self._count_from_tally()
+            if columns <= {"id"}:
+                return self._count_by_subtraction()
+        return int(self.execute("count(*)").get)
+
+    def _count_from_tally(self) -> int:
+        sql = f"""SELECT total(n) FROM tally m
+            WHERE NOT flags & {HIDDEN} AND folder NOT IN {self.left_out} AND {self.where.sql}"""
+        return int(self.view.db.execute(sql, self.where.values).get)
+
+    def _count_by_subtraction(self) -> int:
+        """For text and dates alone: several times faster than looking up each hit's folder."""
         aside = f"""FROM msg WHERE flags & {ASIDE} AND {self.where.sql}
             AND (flags & {HIDDEN} OR +folder IN {self.left_out})"""
         if self.text:
             rest = f"SELECT id FROM {_MATCHES} WHERE {self.where.sql} EXCEPT SELECT id {aside}"
             sql = f"SELECT count(*) FROM ({rest} ORDER BY 1)"
         else:
-            every = f"FROM msg WHERE {self.where.sql}".removesuffix(" WHERE 1")
-            sql = f"SELECT (SELECT count(*) {every}) - (SELECT count(*) {aside})"
+            sql = f"SELECT (SELECT count(*) FROM msg WHERE {self.where.sql}) - count(*) {aside}"
         return int(self.view.db.execute(sql, (*self._values, *self.where.values)).get)
 
     def page(
@@ -90,8 +105,8 @@ class Hits:
             return self._by_date(sort, after, limit, threads)
         order = _ASCENDING[sort]
         later = Where("(position, key) > (?, ?)", tuple(after)) if after else Where("1")
-        grouped = f"min({order})" if threads else order
-        every = self.select(f"{grouped} AS position, m.key, m.id", "GROUP BY m.thread" * threads)
+        position, grouping = (f"min({order})", "GROUP BY m.thread") if threads else (order, "")
+        every = self.select(f"{position} AS position, m.key, m.id", grouping)
         sql = f"SELECT * FROM ({every.sql}) WHERE {later.sql} ORDER BY 1, 2 LIMIT {limit}"
         return [Hit(*row) for row in self.view.execute(sql, every.values + later.values)]
 
@@ -109,7 +124,7 @@ class Hits:
             f"ORDER BY id {'DESC' if sort == 'newest' else ''}",
         )
         firsts: dict[int, tuple[float, int, int]] = {}
-        start = (*after, 1 << 62) if after else (float("-inf"),)
+        start = (*after, LAST_ROW) if after else (float("-inf"),)
         page: list[tuple[float, int, int]] = []
         enough = limit
         for position, key, row, group in cursor:

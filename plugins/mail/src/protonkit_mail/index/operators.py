@@ -90,9 +90,7 @@ class Operators:
         boxes = list(self.view.boxes.values())
         labels = [box for box in boxes if box.kind == "label" and term.operator == "label"]
         box = find_box(term.text, labels) or find_box(term.text, boxes)
-        if (
-            not box and term.text.lower() == "archive"
-        ):  # Where there is no such folder, as on Gmail.
+        if not box and term.text.lower() == "archive":  # Gmail has no such folder.
             unfiled = (box for box in boxes if (box.kind, box.role) == ("folder", "all"))
             return next((box._replace(role="archive") for box in unfiled), None)
         return box

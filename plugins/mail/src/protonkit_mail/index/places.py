@@ -6,57 +6,57 @@ surveys has found nothing new, so a message in the middle of a move is never tak
 
 import time
 from array import array
-from collections.abc import Collection, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
+from itertools import chain, pairwise
 
-from protonkit.kit.paging import to_json
 from protonkit.kit.store import Connection
 from protonkit_mail.index.boxes import Box, load_boxes
-from protonkit_mail.index.schema import BARRED, STARRED, UNREAD
-from protonkit_mail.index.writer import AMONG, refile, remove
+from protonkit_mail.index.lists import AMONG, AT_ONCE, column, listed, slices
+from protonkit_mail.index.refiling import refile, remove
+from protonkit_mail.index.schema import BARRED, LAST_ROW, STARRED, UNREAD
 from protonkit_mail.sources.base import Mailbox, Survey
 
 LAG_SECONDS = 120
 """Well past the 20 to 40 s that Bridge takes to show a change in a third mailbox."""
 RANKS = {"trash": 0, "spam": 1, "drafts": 2, "inbox": 3, "sent": 5, "all": 6}
 OTHER_FOLDER_RANK = 4
-_DOUBT = "UPDATE OR REPLACE loc SET uid = -1 - msg WHERE uid > 0 AND"
+_DOUBT = "UPDATE OR REPLACE loc SET uid = -1 - msg WHERE"
 _DOUBTED = "FROM box CROSS JOIN loc ON loc.box = box.id WHERE uid < 0"
 
 
-def record_mailboxes(db: Connection, listed: Sequence[Mailbox], excluded: Collection[str]) -> None:
+def record_mailboxes(
+    db: Connection, mailboxes: Sequence[Mailbox], excluded: Collection[str]
+) -> None:
     """Take over the server's list, and purge the text of whatever is newly excluded."""
-    for mailbox in listed:
-        rank = RANKS.get(mailbox.role, OTHER_FOLDER_RANK)
-        db.execute(
+    for mailbox in mailboxes:
+        is_ranked = mailbox.kind in ("folder", "mirror")
+        rank = RANKS.get(mailbox.role, OTHER_FOLDER_RANK) if is_ranked else None
+        # Not an upsert, which would use up an id, and so write, on every pass.
+        for statement in (
             """INSERT INTO box(name, kind, role, rank) SELECT ?1, ?2, ?3, ?4
-            WHERE NOT EXISTS (SELECT 1 FROM box WHERE name = ?1);
-            UPDATE box SET kind = ?2, role = ?3, rank = ?4, listed = 1
+            WHERE NOT EXISTS (SELECT 1 FROM box WHERE name = ?1)""",
+            """UPDATE box SET kind = ?2, role = ?3, rank = ?4, listed = 1
             WHERE name = ?1 AND (kind, role, listed) != (?2, ?3, 1)""",
-            2
-            * (
-                mailbox.name,
-                mailbox.kind,
-                mailbox.role,
-                rank if mailbox.kind in ("folder", "mirror") else None,
-            ),
-        )
-    names = {mailbox.name for mailbox in listed}
+        ):
+            db.execute(statement, (mailbox.name, mailbox.kind, mailbox.role, rank))
+    names = {mailbox.name for mailbox in mailboxes}
     for box in load_boxes(db):
         if box.name not in names:
             db.execute("UPDATE box SET listed = 0, digest = NULL WHERE id = ?", (box.id,))
-            db.execute(f"{_DOUBT} box = ?", (box.id,))
+            db.execute(f"{_DOUBT} box = ? AND uid > 0", (box.id,))
             db.execute("UPDATE state SET settled = 0")
             if box.role == "inbox":
                 _expect_refill(db)
         elif box.excluded != (box.name in excluded):
             db.execute("UPDATE box SET excluded = NOT excluded WHERE id = ?", (box.id,))
-            refile(db, list(column(db, "SELECT msg FROM loc WHERE box = ?", box.id)))
+            refile(db, column(db, "SELECT msg FROM loc WHERE box = ?", box.id))
             if not box.excluded:
                 _erase_traces(db)
             elif not excluded:
                 freed = f"UPDATE msg SET flags = flags & ~{BARRED} WHERE flags & {BARRED}"
-                refile(db, list(column(db, f"{freed} RETURNING id")))
+                refile(db, column(db, f"{freed} RETURNING id"))
 
 
 def record_survey(db: Connection, box: Box, survey: Survey) -> tuple[Sequence[int], bool]:
@@ -66,34 +66,61 @@ def record_survey(db: Connection, box: Box, survey: Survey) -> tuple[Sequence[in
     if db.execute("SELECT digest FROM box WHERE id = ?", (box.id,)).get == digest:
         return (), False
     if box.validity not in (0, survey.validity):
-        db.execute(f"{_DOUBT} box = ?", (box.id,))
+        db.execute(f"{_DOUBT} box = ? AND uid > 0", (box.id,))
         _expect_refill(db)
-    uids = to_json(list(survey.uids))
-    db.execute(f"{_DOUBT} box = ? AND uid NOT {AMONG}", (box.id, uids))
-    departures = db.changes() > 0
-    db.execute(
-        f"""UPDATE msg SET flags = flags & ~{UNREAD | STARRED} | bits FROM (
-          SELECT msg AS row, (+uid {AMONG}) * {UNREAD} | (+uid {AMONG}) * {STARRED} AS bits
-          FROM place WHERE box = ? AND uid > 0)
-        WHERE id = row AND flags & {UNREAD | STARRED} != bits""",
-        (to_json(list(survey.unread)), to_json(list(survey.starred)), box.id),
-    )
+    departures = sum(_record_span(db, box, survey, *span) for span in _spans(survey.uids))
     new = () if box.kind == "mirror" else unplaced_uids(db, box, survey.uids)
     db.execute(
         "UPDATE box SET validity = ?, digest = ? WHERE id = ?; UPDATE state SET settled = 0",
         (survey.validity, None if new else digest, box.id),
     )
-    return new, departures
+    return new, departures > 0
+
+
+def _spans(uids: Sequence[int]) -> Iterator[tuple[int, int]]:
+    """Ranges, each without its start, that hold a share of these UIDs and cover all others."""
+    return pairwise((0, *uids[AT_ONCE::AT_ONCE], LAST_ROW))
+
+
+def _record_span(db: Connection, box: Box, survey: Survey, after: int, last: int) -> int:
+    """Returns how many messages have left."""
+    uids, unread, starred = (
+        listed(every[bisect_right(every, after) : bisect_right(every, last)])
+        for every in (survey.uids, survey.unread, survey.starred)
+    )
+    span = "box = ? AND uid > ? AND uid <= ?"
+    db.execute(f"{_DOUBT} {span} AND uid NOT {AMONG}", (box.id, after, last, uids))
+    departures = db.changes()
+    db.execute(
+        f"""UPDATE msg SET flags = flags & ~{UNREAD | STARRED} | bits FROM (
+          SELECT msg AS row, (+uid {AMONG}) * {UNREAD} | (+uid {AMONG}) * {STARRED} AS bits
+          FROM place WHERE {span})
+        WHERE id = row AND flags & {UNREAD | STARRED} != bits""",
+        (unread, starred, box.id, after, last),
+    )
+    return departures
 
 
 def unplaced_uids(db: Connection, box: Box, uids: Sequence[int]) -> Sequence[int]:
-    return column(
-        db,
-        """SELECT value FROM json_each(?)
-        WHERE NOT EXISTS (SELECT 1 FROM loc WHERE box = ? AND uid = value)""",
-        to_json(list(uids)),
-        box.id,
+    sql = """SELECT value FROM json_each(?)
+        WHERE NOT EXISTS (SELECT 1 FROM loc WHERE box = ? AND uid = value)"""
+    found = (column(db, sql, listed(some), box.id) for some in slices(uids))
+    return array("q", chain.from_iterable(found))
+
+
+def count_edits(db: Connection, box: Box) -> int:
+    return int(db.execute("SELECT edits FROM box WHERE id = ?", (box.id,)).get)
+
+
+def filed_marks(db: Connection, mirror: Box) -> Sequence[int]:
+    """A hash of date and size for each filed message whose copy in the mirror is not known."""
+    rows = db.execute(
+        """SELECT ts, size FROM msg m
+        WHERE EXISTS (SELECT 1 FROM loc WHERE msg = m.id AND box = m.folder AND uid > 0)
+        AND NOT EXISTS (SELECT 1 FROM loc WHERE msg = m.id AND box = ?)""",
+        (mirror.id,),
     )
+    return array("q", map(hash, rows))
 
 
 def count_doubted(db: Connection) -> int:
@@ -167,9 +194,9 @@ def drop_doubted(db: Connection) -> None:
     db.execute(f"DELETE FROM loc WHERE uid < 0 AND {over}", (now,))
     db.execute(f"UPDATE loc SET ghost = NULL WHERE ghost NOT NULL AND {over}", (now,))
     db.execute("DELETE FROM box WHERE NOT listed AND id NOT IN (SELECT box FROM loc)")
-    refile(db, list(rows))
+    refile(db, rows)
     nowhere = "SELECT id FROM msg WHERE folder = 0 AND id NOT IN (SELECT msg FROM loc)"
-    remove(db, list(column(db, nowhere)))
+    remove(db, column(db, nowhere))
     db.execute("UPDATE state SET settled = NOT EXISTS (SELECT 1 FROM loc WHERE ghost NOT NULL)")
 
 
@@ -179,10 +206,6 @@ def record_overlap(db: Connection) -> None:
         CROSS JOIN msg ON msg.id = msg
         WHERE kind = 'folder' AND role != 'sent' AND folder != box)"""
     )
-
-
-def column(db: Connection, sql: str, *values: object) -> Sequence[int]:
-    return array("q", (row[0] for row in db.execute(sql, values)))
 
 
 def _expect_refill(db: Connection) -> None:

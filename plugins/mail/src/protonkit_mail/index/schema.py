@@ -27,6 +27,7 @@ BARRED = 2048
 """Excluded now, or when it went to Spam or Trash."""
 FROM_CONTENT = WRITTEN_HERE | HAS_ATTACHMENT | NEWSLETTER | AUTOMATED | RECEIPT
 
+LAST_ROW = 1 << 62
 RECIPIENT_FIELDS = {"to": 1, "cc": 2, "bcc": 4}
 
 SCHEMA = Path(__file__).with_suffix(".sql").read_text("utf-8").format_map(globals())

@@ -2,10 +2,11 @@
 -- skipped: those the server would not give. missing, missing_since: how many places a resync
 -- has yet to confirm, and since when. drift: the largest msg.id - msg.ts. remark: the source's.
 -- overlap: whether some message is in two folders, as copies in an export may be.
+-- loose: rows written to fts since it was last compacted.
 CREATE TABLE state(
   checked REAL, problem TEXT, backlog INT DEFAULT 0, skipped INT DEFAULT 0,
   missing INT, missing_since REAL, settled INT DEFAULT 0, drift INT DEFAULT 0, remark TEXT,
-  overlap INT DEFAULT 0
+  overlap INT DEFAULT 0, loose INT DEFAULT 0
 ) STRICT;
 INSERT INTO state DEFAULT VALUES;
 
@@ -35,6 +36,19 @@ CREATE INDEX msg_wanted ON msg(id) WHERE flags & {WANTED};
 CREATE INDEX msg_aside ON msg(id, folder, flags) WHERE flags & {ASIDE};
 CREATE INDEX msg_mine ON msg(id, folder, flags) WHERE flags & {MINE};
 
+-- How many messages have each folder and flags, so that counting by these alone takes no time.
+CREATE TABLE tally(folder INT, flags INT, n INT, PRIMARY KEY(folder, flags)) STRICT, WITHOUT ROWID;
+CREATE TRIGGER msg_added AFTER INSERT ON msg BEGIN
+  INSERT INTO tally VALUES (new.folder, new.flags, 1) ON CONFLICT DO UPDATE SET n = n + 1;
+END;
+CREATE TRIGGER msg_changed AFTER UPDATE OF folder, flags ON msg BEGIN
+  UPDATE tally SET n = n - 1 WHERE (folder, flags) = (old.folder, old.flags);
+  INSERT INTO tally VALUES (new.folder, new.flags, 1) ON CONFLICT DO UPDATE SET n = n + 1;
+END;
+CREATE TRIGGER msg_removed AFTER DELETE ON msg BEGIN
+  UPDATE tally SET n = n - 1 WHERE (folder, flags) = (old.folder, old.flags);
+END;
+
 -- uid is -1 - msg while the place is in doubt: the server has stopped reporting it.
 -- ghost: until this time the place is known to be over, though the server may lag.
 CREATE TABLE loc(
@@ -63,4 +77,9 @@ CREATE VIRTUAL TABLE fts USING fts5(
   body, subject, sender, to_, cc, bcc, list, filename, attached,
   content='', contentless_delete=1, tokenize=ascii
 );
-INSERT INTO fts(fts, rank) VALUES ('rank', 'bm25(1, 6, 4, 2, 1, 1, 1, 3, 0.5)'), ('hashsize', 33554432);
+-- A first sync merges as little as it can, since a compaction follows it. A crisis merge is done
+-- in one step, and would leave the file larger by the size of all that it merged.
+-- Two blocks of pgsz fit a page beside the cipher's own bytes.
+INSERT INTO fts(fts, rank) VALUES
+  ('rank', 'bm25(1, 6, 4, 2, 1, 1, 1, 3, 0.5)'), ('hashsize', 33554432),
+  ('automerge', 16), ('crisismerge', 64), ('pgsz', 3980);

@@ -71,7 +71,7 @@ class View:
         account: str,
         settings: AccountSettings,
         folders: Sequence[str],
-        departed: Iterable[int] = (),
+        departed: Collection[int] = (),
     ) -> None:
         self.db = db
         self._folders = folders
@@ -89,14 +89,10 @@ class View:
         named = {name: find_box(name, shown) for name in folders}
         self.lacking = {name for name, box in named.items() if known and not box}
         """The names in `--folder` that mean nothing here."""
-        if folders:
-            chosen = [box for box in named.values() if box]
-            if not any(box.role == "all" for box in chosen):
-                starred = f" OR flags & {STARRED}" * any(box.role == "starred" for box in chosen)
-                keys = ",".join(map(str, departed))
-                also = f" OR key IN ({keys})" * bool(keys)
-                conditions.append(f"({_held_by(chosen)}{starred}{also})")
-                shown = chosen
+        chosen = [box for box in named.values() if box]
+        if folders and not any(box.role == "all" for box in chosen):
+            conditions.append(_within(chosen, departed))
+            shown = chosen
         self.narrowed = len(conditions) > 1
         self.boxes = {box.id: box for box in shown}
         self._prefix = f"""WITH visible AS NOT MATERIALIZED
@@ -171,7 +167,7 @@ class View:
         state, live = self.state, self.settings.traits.live
         sentences = [state.remark] if state.remark else []
         if state.checked is None or state.backlog:
-            left = f" ({counted(state.backlog, 'message')} to go)" * bool(state.backlog)
+            left = f" ({counted(state.backlog, 'message')} to go)" if state.backlog else ""
             sentences.append(f"The index is unfinished{left}, so mail and labels may be missing.")
         if live and state.checked is not None and (state.problem or state.behind):
             sentences.append(f"The index was last brought up to date {ago(state.checked)}.")
@@ -195,3 +191,12 @@ def id_list(boxes: Iterable[Box]) -> str:
 
 def _held_by(boxes: Iterable[Box]) -> str:
     return f"EXISTS (SELECT 1 FROM place WHERE place.msg = msg.id AND +box IN {id_list(boxes)})"
+
+
+def _within(boxes: Sequence[Box], departed: Collection[int]) -> str:
+    ways = [_held_by(boxes)]
+    if any(box.role == "starred" for box in boxes):
+        ways.append(f"flags & {STARRED}")
+    if departed:
+        ways.append(f"key IN ({','.join(map(str, departed))})")
+    return f"({' OR '.join(ways)})"

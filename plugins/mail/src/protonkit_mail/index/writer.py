@@ -1,29 +1,24 @@
-"""Adding messages to the index, and taking them out."""
+"""Adding messages to the index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from protonkit.kit.paging import to_json
 from protonkit.kit.store import Connection
-from protonkit_mail.index.boxes import JUNK, Box, load_boxes
+from protonkit_mail.index.boxes import Box
 from protonkit_mail.index.content import Head, pack_head
+from protonkit_mail.index.refiling import drop_text, refile
 from protonkit_mail.index.schema import (
-    ASIDE,
     BARRED,
-    FROM_CONTENT,
     HIDDEN,
-    MINE,
     STARRED,
     UNREAD,
     WANTED,
-    WRITTEN_HERE,
 )
 from protonkit_mail.sources.base import Copy
 
 if TYPE_CHECKING:
     from protonkit_mail.index.entry import Entry
 
-AMONG = "IN (SELECT value FROM json_each(?))"
 LATEST = 253_370_764_800  # The year 9999 begins; a later date could not be shown in every zone.
 _INSERT_TEXT = """INSERT INTO fts
     (rowid, body, subject, sender, to_, cc, bcc, list, filename, attached)
@@ -43,11 +38,11 @@ def add(db: Connection, arrivals: Iterable[tuple[Box, Arrival]]) -> None:
     rows = _Rows(db)
     texts = {}
     places = []
-    for box, (key, copy, entry) in sorted(arrivals, key=lambda pair: pair[1].copy.received):
-        row, fresh = rows.store(box, key, copy, entry)
-        places.append((box.id, copy.uid, row))
-        if entry and fresh:
-            texts[row] = entry
+    for box, arrival in sorted(arrivals, key=lambda pair: pair[1].copy.received):
+        row, fresh = rows.store(box, arrival)
+        places.append((box.id, arrival.copy.uid, row))
+        if arrival.entry and fresh:
+            texts[row] = arrival.entry
     db.executemany("INSERT OR REPLACE INTO loc VALUES (?, ?, ?, NULL)", places)
     people = {key: person for entry in texts.values() for key, person in entry.people.items()}
     db.executemany(
@@ -65,7 +60,9 @@ def add(db: Connection, arrivals: Iterable[tuple[Box, Arrival]]) -> None:
         [(row, *file) for row, entry in ordered for file in entry.files],
     )
     db.executemany(_INSERT_TEXT, [(row, *entry.columns) for row, entry in ordered])
-    db.execute("UPDATE state SET drift = ?1 WHERE drift < ?1", (rows.drift,))
+    db.execute(
+        "UPDATE state SET drift = max(drift, ?), loose = loose + ?", (rows.drift, len(texts))
+    )
     refile(db, [row for _, _, row in places])
 
 
@@ -79,60 +76,7 @@ def reindex(db: Connection, row: int, head: Head, body: str, attached: str) -> N
     )
     db.execute("DELETE FROM fts WHERE rowid = ?", (row,))
     db.execute(_INSERT_TEXT, (row, *text_columns(head, body, attached)))
-
-
-def refile(db: Connection, rows: Sequence[int]) -> None:
-    """Derive from these messages' places their folder, and whether they may be shown at all."""
-    states = db.execute(
-        f"""SELECT m.id, m.folder, m.flags, m.content NOT NULL,
-          coalesce((SELECT box FROM loc JOIN box b ON b.id = box WHERE msg = m.id AND rank NOT NULL
-            ORDER BY kind = 'mirror', ghost NOT NULL, uid < 0, rank LIMIT 1), 0) AS best,
-          max(b.excluded), max(b.role IN ('sent', 'drafts') AND ghost IS NULL),
-          max(b.kind = 'folder' AND ghost IS NULL), max(b.kind = 'folder')
-        FROM msg m LEFT JOIN loc ON loc.msg = m.id LEFT JOIN box b ON b.id = loc.box
-        WHERE m.id {AMONG} GROUP BY m.id""",
-        (to_json(rows),),
-    )
-    junk = {box.id for box in load_boxes(db) if box.role in JUNK}
-    changes, forbidden = [], []
-    for row, old_folder, old_flags, read, best, excluded, sent, filed, was_filed in states:
-        # Destroyed mail lingers in the mirror, and must not pass for mail that is in no folder.
-        folder = best if filed or not was_filed else 0
-        # Throwing private mail away must not be what reveals it.
-        excluded = bool(excluded or (old_flags & BARRED and (folder in junk or not folder)))
-        allowed = bool(folder) and not excluded
-        flags = old_flags & ~(HIDDEN | ASIDE | MINE | WANTED | BARRED) | BARRED * excluded
-        flags |= WANTED * (allowed and bool(old_flags & WANTED or not read))
-        flags |= HIDDEN * (not allowed or not read) | MINE * bool(sent or flags & WRITTEN_HERE)
-        flags |= ASIDE * bool(flags & HIDDEN or folder in junk)
-        if (folder, flags) != (old_folder, old_flags):
-            changes.append((folder, flags, row))
-        if excluded and read:
-            forbidden.append(row)
-    db.executemany("UPDATE msg SET folder = ?, flags = ? WHERE id = ?", changes)
-    drop_text(db, forbidden)
-
-
-def remove(db: Connection, rows: Sequence[int]) -> None:
-    drop_text(db, rows)
-    for table, column in (("loc", "msg"), ("msg", "id")):
-        db.execute(f"DELETE FROM {table} WHERE {column} {AMONG}", (to_json(rows),))
-
-
-def drop_text(db: Connection, rows: Sequence[int]) -> None:
-    """Keep of these messages only their ids, dates and places."""
-    if not rows:
-        return
-    for statement in (
-        f"DELETE FROM fts WHERE rowid IN (SELECT id FROM msg WHERE content AND id {AMONG})",
-        f"DELETE FROM content WHERE id IN (SELECT content FROM msg WHERE id {AMONG})",
-        f"DELETE FROM rcpt WHERE msg {AMONG}",
-        f"DELETE FROM file WHERE msg {AMONG}",
-        f"""UPDATE msg SET flags = flags & ~{FROM_CONTENT} | {HIDDEN | ASIDE}, content = NULL,
-        sender = NULL, list = NULL, topic = NULL, twin = NULL, message_id = NULL
-        WHERE id {AMONG}""",
-    ):
-        db.execute(statement, (to_json(rows),))
+    db.execute("UPDATE state SET loose = loose + 1")
 
 
 class _Rows:
@@ -143,9 +87,10 @@ class _Rows:
         self._last_given = 0
         self.drift = 0
 
-    def store(self, box: Box, key: int, copy: Copy, entry: "Entry | None") -> tuple[int, bool]:
-        """The message's row, and whether `entry` is now its text."""
-        db, received = self._db, min(max(0, copy.received), LATEST)
+    def store(self, box: Box, arrival: Arrival) -> tuple[int, bool]:
+        """The message's row, and whether the arrival's text is now its text."""
+        db, (key, copy, entry) = self._db, arrival
+        received = min(max(0, copy.received), LATEST)
         flags = UNREAD * copy.unread | STARRED * copy.starred
         old = db.execute("SELECT id, ts, size, flags, content FROM msg WHERE key = ?", (key,)).get
         if old:
@@ -158,30 +103,32 @@ class _Rows:
                 db.execute("UPDATE msg SET flags = ?1 WHERE id = ?2 AND flags != ?1", (flags, row))
                 return row, False
             flags |= old_flags & BARRED
-            drop_text(db, [row] if content else [])
-            db.execute("DELETE FROM msg WHERE id = ?", (row,))
-        if not old or old_time != received:
+            row = self._vacate(row, bool(content), None if old_time == received else received)
+        else:
             row = self._free_row(received)
-        if old and old[0] != row:
-            db.execute("DELETE FROM loc WHERE msg = ? AND uid < 0", (old[0],))
-            db.execute("UPDATE loc SET msg = ? WHERE msg = ?", (row, old[0]))
-        described: tuple[int | None, ...] = (None,) * 7
-        if entry:
-            db.execute("INSERT INTO content VALUES (NULL, ?, ?)", (entry.head, entry.body))
-            described = (db.last_insert_rowid(), self._thread(entry.links or [key]), *entry.hashes)
+        flags |= entry.flags if entry else HIDDEN
         db.execute(
             "INSERT INTO msg VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                row,
-                box.id,
-                flags | (entry.flags if entry else HIDDEN),
-                received,
-                copy.size,
-                key,
-                *described,
-            ),
+            (row, box.id, flags, received, copy.size, key, *self._described(key, entry)),
         )
         return row, entry is not None
+
+    def _vacate(self, row: int, has_text: bool, new_time: int | None) -> int:
+        """Delete a message that is to be written again, and return the row that has its places."""
+        drop_text(self._db, [row] if has_text else [])
+        self._db.execute("DELETE FROM msg WHERE id = ?", (row,))
+        if new_time is None or (moved := self._free_row(new_time)) == row:
+            return row
+        self._db.execute("DELETE FROM loc WHERE msg = ? AND uid < 0", (row,))
+        self._db.execute("UPDATE loc SET msg = ? WHERE msg = ?", (moved, row))
+        return moved
+
+    def _described(self, key: int, entry: "Entry | None") -> tuple[int | None, ...]:
+        """Store the text, and return the columns of `msg` from `content` on."""
+        if not entry:
+            return (None,) * 7
+        self._db.execute("INSERT INTO content VALUES (NULL, ?, ?)", (entry.head, entry.body))
+        return self._db.last_insert_rowid(), self._thread(entry.links or [key]), *entry.hashes
 
     def _free_row(self, received: int) -> int:
         # Arrivals come in date order, so all from `received` to the last row given out is taken.

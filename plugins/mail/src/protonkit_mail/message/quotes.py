@@ -72,9 +72,8 @@ def _heads(text: str) -> Iterator[Span]:
     """Where quotes start: at attributions, at header blocks, and at a last run of `>` lines."""
     heads = quote_heads(text)
     first = next(heads, None)
-    if (
-        first and "\n>" not in f"\n{text[: first[0]]}"
-    ):  # The usual reply is settled without looking further.
+    # The usual reply is settled without looking further.
+    if first and "\n>" not in f"\n{text[: first[0]]}":
         yield first
         first = None
     run = _last_quoted_run(text)

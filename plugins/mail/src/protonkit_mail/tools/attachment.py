@@ -20,6 +20,7 @@ from protonkit.documents import (
 from protonkit.plugin import NotFound, Result
 from protonkit_mail.accounts import Account, Mail
 from protonkit_mail.attachments.files import known_document
+from protonkit_mail.index.content import files_of
 from protonkit_mail.originals import fetch_original
 from protonkit_mail.selection import find_messages
 from protonkit_mail.tools.parameters import MessageId
@@ -39,14 +40,14 @@ def attachment(
     """Read an attachment: documents as text, pictures and scans as images."""
     with mail.views() as views:
         [message] = find_messages(views, [id])
-        files = sorted(message.head.get("files", ()), key=lambda file: file[4])  # Logos last.
-        chosen = next((file for file in files if index in (None, file[0])), None)
+        files = sorted(files_of(message.head), key=lambda file: file.embedded)
+        chosen = next((file for file in files if index in (None, file.number)), None)
+        if not files:
+            raise NotFound("The message has no attachments.")
         if chosen is None:
             raise NotFound(
-                "The message has no such attachment."
-                if files
-                else "The message has no attachments.",
-                fix=f"Give an `index` from 1 to {len(files)}." if files else "",
+                "The message has no such attachment.",
+                fix=f"Give an `index` from 1 to {len(files)}.",
             )
         number, name, media_type, size, _ = chosen
         known = known_document(message.view.db, message.row, number)

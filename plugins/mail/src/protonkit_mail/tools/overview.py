@@ -29,14 +29,13 @@ def folders(mail: Mail, account: AccountName = None, cursor: Cursor = None) -> J
                 view.boxes.values(), key=lambda b: (ROLE_ORDER.index(b.role), b.name)
             ):
                 held = Hits(view, None, operators.held_by(box))
-                total, unread = held.execute(f"count(*), total(m.flags & {UNREAD})").get
                 row = {
                     "name": box.name,
                     "kind": box.role or box.kind,
-                    "total": total,
-                    "unread": int(unread),
+                    "total": held.count(),
+                    "unread": held.narrowed(f"m.flags & {UNREAD}").count(),
                 }
-                rows.append(row | {"account": view.account * (len(mail.accounts) > 1)})
+                rows.append(row | {"account": view.account} if len(mail.accounts) > 1 else row)
     page = fitting(rows[start:])
     end = start + len(page)
     more = make_cursor([end], account) if end < len(rows) else None
@@ -59,7 +58,7 @@ def stats(
         every = selection.hits(selection.parse(query))
         groups, group_count, total = top_groups(every, by, mail.context.zone, limit)
         rows = fitting(_described(mail, selection, group, by) for group in groups)
-    cut = f"These are {len(rows)} of {group_count:,} groups." * (len(rows) < group_count)
+    cut = f"These are {len(rows)} of {group_count:,} groups." if len(rows) < group_count else ""
     return {"total": total, "groups": rows, "notice": notice(views, cut)}
 
 

@@ -8,6 +8,7 @@ from pydantic import Field
 from protonkit.kit.paging import PAGE_CHARS, fitting, make_cursor, read_cursor, to_json, window
 from protonkit.plugin import Json
 from protonkit_mail.accounts import Mail
+from protonkit_mail.index.content import attachment_names, files_of
 from protonkit_mail.index.view import Stored
 from protonkit_mail.originals import fetch_original
 from protonkit_mail.selection import find_messages, notice
@@ -19,6 +20,7 @@ THREAD_PAGE = 100
 THREAD_BODY_CHARS = 8_000
 QUOTABLE = 50
 """How many earlier messages a quote is compared with."""
+CUT = "Give `mail_read` a message's `next_offset` for the rest of it."
 
 
 def read(
@@ -43,7 +45,7 @@ def read(
             result[field] = first_of(addresses, len(fitting(map(bounded, addresses), LIST_CHARS)))
     files = [
         {"index": index, "name": name, "type": type, "size": size, "embedded": embedded}
-        for index, name, type, size, embedded in head.get("files", ())
+        for index, name, type, size, embedded in files_of(head)
     ]
     result |= {"attachments": fitting(files, 5 * LIST_CHARS), "receipt": head.get("receipt")}
     if calendar := head.get("calendar"):
@@ -55,17 +57,13 @@ def read(
     result["body"], result["next_offset"] = window(text, offset, max_chars, room)
     if result["next_offset"]:
         result["total_chars"] = len(text)
-    unlisted = len(files) - len(result["attachments"])
-    hidden = "The HTML holds text hidden from the reader" + (
-        ", left out here." if format == "text" else "."
-    )
-    result["notice"] = notice(
-        [message.view],
-        head.get("flaw", ""),
-        hidden * head.get("hidden_text", False),
-        f"{unlisted} more attachments follow these, with the next indexes." * bool(unlisted),
-    )
-    return result
+    remarks = [head.get("flaw", "")]
+    if head.get("hidden_text"):
+        left_out = ", left out here" if format == "text" else ""
+        remarks.append(f"The HTML holds text hidden from the reader{left_out}.")
+    if unlisted := len(files) - len(result["attachments"]):
+        remarks.append(f"{unlisted} more attachments follow these, with the next indexes.")
+    return result | {"notice": notice([message.view], *remarks)}
 
 
 def _as_sent(mail: Mail, message: Stored, format: str) -> str:
@@ -88,13 +86,13 @@ def thread(mail: Mail, id: MessageId, cursor: Cursor = None) -> Json:
         loaded = message.view.stored([row for _, row in members[first : start + THREAD_PAGE]])
     rows = fitting(_thread_rows(mail, loaded, start - first))
     end = start + len(rows)
-    cut = "Give `mail_read` a message's `next_offset` for the rest of it."
+    cut = CUT if any(row["next_offset"] for row in rows) else ""
     return {
         "total": len(members),
         "subject": bounded(message.head.get("subject", "")),
         "messages": rows,
         "next_cursor": make_cursor(list(members[end - 1]), id) if end < len(members) else None,
-        "notice": notice([message.view], cut * any(row["next_offset"] for row in rows)),
+        "notice": notice([message.view], cut),
     }
 
 
@@ -107,7 +105,7 @@ def _thread_rows(mail: Mail, messages: Sequence[Stored], start: int) -> Iterator
         del row["subject"]
         row["to"] = first_of(message.head.get("to", ()), 5)
         row["cc"] = first_of(message.head.get("cc", ()), 5)
-        row["attachments"] = first_of([f[1] for f in message.head.get("files", ()) if not f[4]], 10)
+        row["attachments"] = first_of(attachment_names(message.head), 10)
         folded = fold_quotes(body, earlier[-QUOTABLE:])
         row["body"], row["next_offset"] = window(folded, 0, THREAD_BODY_CHARS)
         earlier.append(body)

@@ -42,5 +42,5 @@ def bounded(text: str) -> str:
 
 
 def first_of(items: Sequence[str], most: int) -> list[str]:
-    rest = [f"and {len(items) - most} more"] * (len(items) > most)
+    rest = [f"and {len(items) - most} more"] if len(items) > most else []
     return [*map(bounded, items[:most]), *rest]

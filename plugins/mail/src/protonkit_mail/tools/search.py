@@ -1,27 +1,23 @@
 """mail_search."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
-from protonkit.kit.fts import near_words
 from protonkit.kit.paging import PAGE_CHARS, fitting, make_cursor, read_cursor, window
 from protonkit.kit.passages import SNIPPET_CHARS, Finder
-from protonkit.kit.query import And, Node, Term, parse, terms, unparse
-from protonkit.kit.text import one_line, words
-from protonkit.kit.values import counted
+from protonkit.kit.query import And, parse, terms
+from protonkit.kit.text import one_line
 from protonkit.plugin import Json
 from protonkit_mail.accounts import Mail
 from protonkit_mail.attachments.matches import Matcher, attached_passages, not_searched
+from protonkit_mail.index.content import attachment_names
 from protonkit_mail.index.hits import Sort
-from protonkit_mail.index.operators import ANYWHERE, COLUMNS
 from protonkit_mail.index.schema import MINE
 from protonkit_mail.index.view import Stored
 from protonkit_mail.message.quotes import OPENING_CHARS, own_words
 from protonkit_mail.selection import Selection, notice, read_ahead
+from protonkit_mail.tools.no_hits import explain
 from protonkit_mail.tools.parameters import AccountName, Cursor
 from protonkit_mail.tools.rows import first_of, summary
 
@@ -31,8 +27,6 @@ newer_than:7d older_than: larger:5M smaller: is:unread|read|starred|newsletter|r
 known (I wrote to them)|awaiting (I wrote last)|unanswered (they wait on me). Spam and Trash need \
 in:spam, in:trash or in:anywhere."""
 MAX_PASSAGES = 5
-MAX_EXPLAINED_TERMS = 8
-MAX_HALVED_CHARS = 80
 
 
 def search(
@@ -72,96 +66,57 @@ def search(
             for view, page in zip(views, pages, strict=True)
             for message in view.stored([hit.row for hit in page if hit.key in shown])
         }
-        wanted = Finder(term for term in terms(parsed) if term.operator in ("", "body"))
-        asked = Finder(terms(parse(find))) if find else None
-        matcher = Matcher(parsed)
-        rows = fitting(
-            _row(mail, stored[hit.key], wanted, matcher, asked, preview, threads)
-            for hit in found[:limit]
-        )
-        unread = not_searched(views) if matcher.applies or asked else ""
+        layout = _Layout(mail, parsed, find, preview, threads)
+        rows = fitting(layout.row(stored[hit.key]) for hit in found[:limit])
+        unread = not_searched(views) if layout.concerns_attachments else ""
         result: Json = {"total": total, "messages": rows, "notice": notice(views, ahead, unread)}
         if len(found) > len(rows):
             result["next_cursor"] = make_cursor(list(found[len(rows) - 1][:2]), request)
         if not total:
-            result["help"] = " ".join(_help(selection, parsed))
+            result["help"] = " ".join(explain(selection, parsed))
         return result
 
 
-def _row(
-    mail: Mail,
-    message: Stored,
-    wanted: Finder,
-    matcher: Matcher,
-    asked: Finder | None,
-    preview: int,
-    threads: bool,
-) -> Json:
-    row, head = summary(mail, message), message.head
-    if message.flags & MINE:
-        row["to"] = first_of(head.get("to", ()), 5)
-    if names := [file[1] for file in head.get("files", ()) if not file[4]]:
-        row["attachments"] = first_of(names, 5)
-    if receipt := head.get("receipt"):
-        repeats_total = receipt.get("amounts") == [receipt.get("total")]
-        row["receipt"] = receipt | {"amounts": []} if repeats_total else receipt
-    body = message.body(0 if wanted or asked or preview else OPENING_CHARS)
-    own = own_words(body)
-    snippet = wanted.snippet(own) if wanted else None
-    # A quote is shown only where nothing else says why this is a hit.
-    if wanted and not snippet and own is not body and not wanted.snippet(row["subject"]):
-        snippet = wanted.snippet(body)
-    if snippet or not preview:
-        row["snippet"] = snippet or one_line(own, SNIPPET_CHARS)
-    row |= matcher.fields(message, f"{row['subject']}\n{body}")
-    if preview:
-        row["preview"], row["next_offset"] = window(body, 0, preview, PAGE_CHARS // 2)
-    if asked:
-        row["passages"] = [
-            {"offset": at, "text": text} for at, text in asked.passages(body, MAX_PASSAGES)
-        ] + attached_passages(message, asked, MAX_PASSAGES)
-    if threads:
-        count = "SELECT count(*) FROM visible WHERE thread = ?"
-        row["thread_size"] = message.view.execute(count, (message.thread,)).get
-    return row
+class _Layout:
+    """Turns the hits of one search into rows."""
 
+    def __init__(self, mail: Mail, query: And, find: str, preview: int, threads: bool) -> None:
+        self._mail = mail
+        self._preview = preview
+        self._threads = threads
+        self._wanted = Finder(term for term in terms(query) if term.operator in ("", "body"))
+        self._asked = Finder(terms(parse(find))) if find else None
+        self._matcher = Matcher(query)
+        self.concerns_attachments = self._matcher.applies or bool(self._asked)
 
-def _help(selection: Selection, query: And) -> list[str]:
-    """Why nothing matched: what is in Spam or Trash, which terms match nothing, and near words."""
+    def row(self, message: Stored) -> Json:
+        row, head = summary(self._mail, message), message.head
+        if message.flags & MINE:
+            row["to"] = first_of(head.get("to", ()), 5)
+        if "files" in head:
+            row["attachments"] = first_of(attachment_names(head), 5)
+        if receipt := head.get("receipt"):
+            repeats_total = receipt.get("amounts") == [receipt.get("total")]
+            row["receipt"] = receipt | {"amounts": []} if repeats_total else receipt
+        needs_all = self._wanted or self._asked or self._preview
+        body = message.body(0 if needs_all else OPENING_CHARS)
+        row["snippet"] = self._snippet(row["subject"], body)
+        row |= self._matcher.fields(message, body)
+        if self._preview:
+            row["preview"], row["next_offset"] = window(body, 0, self._preview, PAGE_CHARS // 2)
+        if self._asked:
+            found = self._asked.passages(body, MAX_PASSAGES)
+            row["passages"] = [{"offset": at, "text": text} for at, text in found]
+            row["passages"] += attached_passages(message, self._asked, MAX_PASSAGES)
+        if self._threads:
+            count = "SELECT count(*) FROM visible WHERE thread = ?"
+            row["thread_size"] = message.view.execute(count, (message.thread,)).get
+        return row
 
-    def anywhere(*parts: Node) -> int:
-        return selection.count(And((*parts, Term(ANYWHERE, "in"))))
-
-    if elsewhere := anywhere(*query.parts):
-        return [f"{counted(elsewhere, 'message')} in Spam or Trash would match: add in:anywhere."]
-    counts = {part: anywhere(part) for part in query.parts[:MAX_EXPLAINED_TERMS]}
-    sentences = []
-    for part in (part for part, count in counts.items() if not count):
-        sentences.append(f"Nothing matches {unparse(part)}.")
-        if isinstance(part, Term) and part.operator in COLUMNS:
-            near: dict[str, int] = {}
-            for view in selection.views:
-                near |= near_words(view.db, part, anywhere)
-            apart = ((unparse(halves), anywhere(halves)) for halves in _halves(part))
-            near |= dict(islice(((text, count) for text, count in apart if count), 1))
-            sentences += [f"Near words: {_listed(list(near.items()))}."] * bool(near)
-    if not sentences and len(counts) > 1:
-        alone = _listed([(unparse(part), count) for part, count in counts.items()])
-        sentences.append(f"No message has all of these; alone they match: {alone}.")
-    return sentences
-
-
-def _halves(term: Term) -> Iterator[And]:
-    """Each way to cut in two a phrase, an address, or words of a script without spaces."""
-    text, whole = term.text, words(term.text)
-    cuts: dict[int, int] = {}
-    for at in range(1, len(text)) if len(text) <= MAX_HALVED_CHARS else ():
-        left, right = words(text[:at]), words(text[at:])
-        if left and right and left + right == whole:
-            cuts.setdefault(len(left), at)
-    for at in islice(cuts.values(), MAX_EXPLAINED_TERMS):
-        yield And((Term(text[:at], term.operator), replace(term, text=text[at:].strip())))
-
-
-def _listed(counts: Sequence[tuple[str, int]]) -> str:
-    return ", ".join(f"{term} ({count:,})" for term, count in counts)
+    def _snippet(self, subject: str, body: str) -> str:
+        own, wanted = own_words(body), self._wanted
+        snippet = wanted.snippet(own) if wanted else None
+        # A quote is shown only where nothing else says why this is a hit.
+        if wanted and not snippet and own is not body and not wanted.snippet(subject):
+            snippet = wanted.snippet(body)
+        return snippet or ("" if self._preview else one_line(own, SNIPPET_CHARS))

@@ -11,11 +11,13 @@ from rich.text import Text
 from protonkit.kit.values import counted
 from protonkit.plugin import Json
 
+MARKS = {"unread": "●", "starred": "★"}
+
 
 def search(result: Json) -> RenderableType:
     parts: list[RenderableType] = []
     for row in result["messages"]:
-        marks = "●" * row.get("unread", False) + "★" * row.get("starred", False)
+        marks = "".join(mark for field, mark in MARKS.items() if field in row)
         person = f"To {', '.join(row['to'])}" if "to" in row else row.get("from", "")
         heading = _columns(Text(f"{marks} {_subject(row)}".lstrip(), "bold"), _when(row["date"]))
         details: list[RenderableType] = [_columns(Text(person, "cyan"), row["id"])]
@@ -30,7 +32,7 @@ def search(result: Json) -> RenderableType:
             Text(f"“{passage['text']}” {_source(passage)}") for passage in row.get("passages", ())
         ]
         parts += [heading, Padding(Group(*details), (0, 0, 1, 2))]
-    shown = f"{len(result['messages'])} of " * (len(result["messages"]) < result["total"])
+    shown = f"{len(result['messages'])} of " if len(result["messages"]) < result["total"] else ""
     return Group(*parts, Text(f"{shown}{result['total']:,} found. {result.get('help', '')}"))
 
 

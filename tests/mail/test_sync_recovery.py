@@ -170,6 +170,6 @@ def test_a_damaged_index_is_rebuilt_with_the_same_ids(stage, damage):
     index = mail.home.paths.cache / "mail-personal.db"
     for file in index.parent.glob(f"{index.name}*"):
         file.write_bytes(DAMAGE[damage](file.read_bytes()))
-    mail.sync()
+    assert mail.home.run("sync").returncode == 0
     assert mail.home.run("mail", "search", "room", "--json").stdout == before
     assert_whole(mail, 100)

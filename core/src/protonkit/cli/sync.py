@@ -7,10 +7,9 @@ from typing import Annotated
 import typer
 
 from protonkit.cli.progress import shown
-from protonkit.host.failures import log
+from protonkit.host.failures import log, printable
 from protonkit.host.jobs import planned, run_job
-from protonkit.kit.text import clean
-from protonkit.plugin import Context, Job, ProtonkitError
+from protonkit.plugin import Context, Job, ProtonkitError, Stage
 
 
 def sync(
@@ -24,7 +23,10 @@ def sync(
         log("sync", problem)
     if not jobs and not problems:
         print("Nothing is set up, so there is nothing to sync. Run `protonkit setup`.")
-    succeeded = _run_all(context, jobs)
+    emptied: list[Job] = []
+    succeeded = _run_all(context, jobs, emptied)
+    if any(job.stage > Stage.INDEX for job in emptied):  # What earlier jobs wrote is gone.
+        succeeded = _run_all(context, jobs, [])
     if watch and jobs:
         print("Watching for changes. Ctrl-C stops.", flush=True)
         with suppress(KeyboardInterrupt):
@@ -33,12 +35,12 @@ def sync(
         raise typer.Exit(1)
 
 
-def _run_all(context: Context, jobs: list[Job]) -> bool:
+def _run_all(context: Context, jobs: list[Job], emptied: list[Job]) -> bool:
     """A cause that stops several jobs, such as a missing key, is told once."""
     stopped: dict[str, list[str]] = {}
     for job in jobs:
         try:
-            _run(context, job)
+            _run(context, job, emptied)
         except ProtonkitError as error:
             if str(error) not in stopped:
                 log(job.title, error)
@@ -49,11 +51,11 @@ def _run_all(context: Context, jobs: list[Job]) -> bool:
     return not stopped
 
 
-def _run(context: Context, job: Job) -> None:
+def _run(context: Context, job: Job, emptied: list[Job]) -> None:
     with shown(job.title) as display:
-        notice = run_job(context, job, display.update, display.waiting)
+        notice = run_job(context, job, display.update, display.waiting, lambda: emptied.append(job))
     if notice:
-        print(f"{job.title}: {clean(notice)}", flush=True)
+        print(f"{job.title}: {printable(notice)}", flush=True)
 
 
 def _watch(context: Context) -> None:

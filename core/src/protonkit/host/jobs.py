@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from filelock import Timeout
 
+from protonkit.host.approval import Approvals
 from protonkit.host.failures import explained
 from protonkit.host.plugins import gather
 from protonkit.kit.store import StoreDamaged
@@ -24,8 +25,13 @@ def run_job(
     job: Job,
     progress: Progress = lambda done, total: None,
     waiting: Callable[[], None] = lambda: None,
+    emptied: Callable[[], None] = lambda: None,
 ) -> str | None:
-    """Calls `waiting` if another process has to finish its run first. Raises `ProtonkitError`."""
+    """Raises `ProtonkitError`.
+
+    Calls `waiting` if another process has to finish its run first, and `emptied` if the job has
+    found its index damaged.
+    """
     with explained():
         lock = context.paths.lock(job.name)
         try:
@@ -34,8 +40,12 @@ def run_job(
             waiting()
             lock.acquire()
         try:
-            return job.run(progress)
+            notice = job.run(progress)
         except StoreDamaged:
-            return job.run(progress)
+            emptied()
+            notice = job.run(progress)
         finally:
             lock.release()
+        for approval in job.proposals():
+            context.shared(Approvals).propose(approval)
+        return notice

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
-
+from protonkit.cli.flags import Name
 from protonkit.host.call import save_root
 from protonkit.host.demo import is_demo
 from protonkit.host.dispatch import Dispatcher
@@ -18,8 +17,6 @@ from protonkit.registration.files import HostFile
 from protonkit.registration.hosts import HostName, known_hosts
 from protonkit.registration.probe import try_entry
 from protonkit.registration.rules import RULES
-
-Name = Annotated[str, Field(min_length=1)]
 
 
 def connect(
@@ -71,7 +68,9 @@ def offer_hosts(context: Context, prompter: Prompter) -> bool:
         try:
             if Entry(host).existed:
                 connected = True
-            elif host.is_installed() and prompter.confirm(f"Connect {host.title}?", "", True):
+            elif host.is_installed() and prompter.confirm(
+                f"Connect {host.title}?", "", default=True
+            ):
                 connect(host.name, context, prompter)
                 connected = True
         except ProtonkitError as error:
@@ -109,6 +108,10 @@ def _save(entry: Entry, rules: HostFile | None, prompter: Prompter, dry_run: boo
             prompter.say(f"Would change {file.path}.")
             continue
         file.refresh()
-        (entry if file is entry.file else file).save()
-        backup = f" The earlier one is beside it, as {file.backup.name}."
-        prompter.say(f"Changed {file.path}.{backup * file.backup.exists()}")
+        if file is entry.file:
+            entry.save()
+        else:
+            file.save()
+        prompter.say(f"Changed {file.path}.")
+        if file.backup.exists():
+            prompter.say(f"The earlier one is beside it, as {file.backup.name}.")

@@ -6,17 +6,20 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from enum import Enum
 from pkgutil import resolve_name
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
+from pydantic import Field
 from typer.core import TyperCommand
 
+from protonkit.cli.menu import for_people
 from protonkit.cli.prompter import TerminalPrompter
-from protonkit.host.plugins import services
 from protonkit.host.signature import Parameter, Signature
 from protonkit.kit.errors import suggest
 from protonkit.kit.values import counted
 from protonkit.plugin import Command, Context, InvalidInput, Json, Prompter
+
+Name = Annotated[str, Field(min_length=1)]
 
 _QUERY = "query"
 """As an argument it takes all the words given, and `-word` is one of them rather than a flag."""
@@ -62,7 +65,14 @@ def build(
     def callback(**given: Any) -> None:
         if words := given.get(f"argument_{_QUERY}"):
             given[f"argument_{_QUERY}"] = _as_query(words, by_name)
-        values = {k.partition("_")[2]: v for k, v in given.items() if v not in (None, [], ())}
+        values = {
+            re.sub("^(argument|option)_", "", key): value
+            for key, value in given.items()
+            if value not in (None, [], ())
+        }
+        for name in arguments:
+            if by_name[name].required and name not in values:
+                raise InvalidInput(f"The argument {name!r} is missing.", _help(by_name[name]))
         gc.freeze()
         gc.enable()
         run(values)
@@ -102,7 +112,7 @@ def _option(parameter: Parameter, hidden: bool) -> inspect.Parameter:
     info = typer.Option(
         None,
         flag,
-        help=_help(parameter),
+        help=f"{_help(parameter)} Required." if parameter.required else _help(parameter),
         hidden=hidden,
         metavar=None if parameter.kind is bool else metavar,
     )
@@ -118,15 +128,6 @@ def flag_of(name: str) -> str:
     return f"--{name.strip('_').replace('_', '-')}"
 
 
-def for_people(description: str) -> str:
-    """With the tools that it names spelt as commands."""
-
-    def command(name: re.Match[str]) -> str:
-        return f"`{name[1]} {name[2].replace('_', '-')}`" if name[1] in services() else name[0]
-
-    return re.sub(r"`([a-z]+)_(\w+)`", command, description)
-
-
 def _help(parameter: Parameter) -> str:
     kind = next(iter(get_args(parameter.kind)), None) if parameter.is_list else parameter.kind
     choices = get_args(kind) if get_origin(kind) is Literal else ()
@@ -135,8 +136,6 @@ def _help(parameter: Parameter) -> str:
     notes = [for_people(parameter.description)]
     if choices := tuple(filter(None, choices)):
         notes.append(f"One of: {', '.join(map(str, choices))}.")
-    if parameter.required:
-        notes.append("Required.")
-    elif parameter.default and parameter.kind is not bool:
+    if parameter.default and not parameter.required and parameter.kind is not bool:
         notes.append(f"Default: {parameter.default}.")
     return " ".join(notes).strip()

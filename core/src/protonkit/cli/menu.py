@@ -1,11 +1,13 @@
 """A group of commands that lists them without building them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from typer.core import TyperGroup
 
+from protonkit.host.plugins import services
 from protonkit.kit.errors import suggest
 from protonkit.kit.paths import Paths
 from protonkit.plugin import Context
@@ -33,6 +35,16 @@ class Menu(TyperGroup):
         if rows := [(name, item.summary) for name, item in self.items(ctx, None).items()]:
             with formatter.section("Commands"):
                 formatter.write_dl(rows)
+
+
+def for_people(text: str) -> str:
+    """With the tools that it names spelt as commands."""
+
+    def command(name: re.Match[str]) -> str:
+        service, tool = name.groups()
+        return f"`{service} {tool.replace('_', '-')}`" if service in services() else name[0]
+
+    return re.sub(r"`([a-z]+)_(\w+)`", command, text)
 
 
 def context_of(ctx: Any, service: str | None = None) -> Context:

@@ -3,16 +3,19 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
-from protonkit.kit.text import clean
+from protonkit.host.failures import printable
 from protonkit.kit.values import duration
 
 LINE_SECONDS = 5
 
+Draw = Callable[[int, int | None, str], None]
+"""Takes how many are done, how many there are, and words to put beside them."""
+
 
 class Display:
-    def __init__(self, title: str, draw: Callable[[int, int | None, str], None] | None) -> None:
+    def __init__(self, title: str, draw: Draw | None) -> None:
         self._title = title
         self._draw = draw
         self._started = self._printed = time.monotonic()
@@ -26,7 +29,8 @@ class Display:
         moment = time.monotonic()
         if self._first is None or done < self._done:  # A job may resume, or start a second pass.
             self._first = moment, done
-        self._done, (since, at_first) = done, self._first
+        self._done = done
+        since, at_first = self._first
         words = f"{done:,}/{total:,}"
         if done > at_first and moment > since:
             rate = (done - at_first) / (moment - since)
@@ -47,17 +51,15 @@ class Display:
 
 @contextmanager
 def shown(title: str) -> Iterator[Display]:
-    title = clean(title)
-    if sys.stdout.isatty():
-        with _bar(title) as draw:
-            yield (display := Display(title, draw))
-    else:
-        yield (display := Display(title, None))
+    title = printable(title)
+    with _bar(title) if sys.stdout.isatty() else nullcontext() as draw:
+        display = Display(title, draw)
+        yield display
     print(display.summary(), flush=True)
 
 
 @contextmanager
-def _bar(title: str) -> Iterator[Callable[[int, int | None, str], None]]:
+def _bar(title: str) -> Iterator[Draw]:
     from rich.progress import BarColumn, Progress, TextColumn
 
     columns = (

@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import typer
 
-from protonkit.kit.text import clean, decode
+from protonkit.host.failures import printable
+from protonkit.kit.text import decode
 from protonkit.plugin import InvalidInput
 
 T = TypeVar("T")
@@ -19,12 +20,12 @@ def at_terminal() -> bool:
 
 class TerminalPrompter:
     def say(self, text: str) -> None:
-        print(clean(text), flush=True)
+        print(printable(text), flush=True)
 
     def ask(self, question: str, flag: str, default: str | None = None) -> str:
         if not at_terminal():
             return _unasked(question, flag, default)
-        return str(typer.prompt(clean(question), default, show_default=bool(default))).strip()
+        return str(typer.prompt(printable(question), default, show_default=bool(default))).strip()
 
     def choose(
         self, question: str, flag: str, choices: Sequence[str], default: str | None = None
@@ -42,11 +43,11 @@ class TerminalPrompter:
     def confirm(self, question: str, flag: str, default: bool | None = None) -> bool:
         if not at_terminal():
             return _unasked(question, flag, default)
-        return typer.confirm(clean(question), default)
+        return typer.confirm(printable(question), default)
 
     def secret(self, question: str) -> str:
         if at_terminal():
-            return getpass(f"{clean(question).rstrip(':')}: ").strip() or self.secret(question)
+            return getpass(f"{printable(question).rstrip(':')}: ").strip() or self.secret(question)
         if secret := decode(sys.stdin.buffer.readline()).strip():
             return secret
         raise InvalidInput(

@@ -8,14 +8,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from protonkit.cli.flags import Name
 from protonkit.host import server, stdio
 from protonkit.host.background import running_jobs
 from protonkit.host.call import save_root
 from protonkit.host.current import Current
 from protonkit.host.pipes import claim_standard_streams
 from protonkit.plugin import Context, InvalidInput, Scope
-
-Name = Annotated[str, Field(min_length=1)]
 
 
 def serve(

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from protonkit.cli import flags
-from protonkit.cli.menu import Item
+from protonkit.cli.menu import Item, for_people
 from protonkit.cli.prompter import at_terminal
 from protonkit.host.call import RunningCall
 from protonkit.host.dispatch import Dispatcher, Entry
@@ -28,7 +28,7 @@ def tool_items(context: Context, service: str, wanted: str | None) -> dict[str, 
     entries = {_name(each): each for each in dispatcher.entries.values() if each.service == service}
     return {
         name: Item(
-            _first_sentence(flags.for_people(entry.signature.description)),
+            _first_sentence(for_people(entry.signature.description)),
             partial(_command, dispatcher, entry),
         )
         for name, entry in entries.items()

@@ -7,6 +7,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from protonkit.cli.menu import for_people
 from protonkit.host.results import Reply
 from protonkit.kit.text import one_line
 from protonkit.kit.values import counted
@@ -14,6 +15,7 @@ from protonkit.plugin import Json, Tool
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)T(\d\d:\d\d):\d\d(?:[+-]\d\d:\d\d|Z)")
 _NARROWEST_COLUMN = 12
+_WIDEST_UNWRAPPED = 24
 _WIDEST_CELL = 60
 
 
@@ -24,15 +26,16 @@ def terminal(*, stderr: bool = False) -> Console:
 def show(tool: Tool, reply: Reply) -> None:
     console = terminal()
     data = {key: value for key, value in reply.data.items() if key != "untrusted"}
-    footer = [Text(str(data.pop("notice")), "yellow")] if "notice" in data else []
-    for name in ("cursor", "offset"):
-        if (more := data.pop(f"next_{name}", None)) is not None:
-            footer.append(Text(f"There is more: add --{name}={more}", "dim"))
-    if reply.blobs:
-        footer.append(Text(f"{counted(len(reply.blobs), 'image or file')} not shown here.", "dim"))
+    notice = data.pop("notice", "")
+    following = {name: data.pop(f"next_{name}", None) for name in ("cursor", "offset")}
     console.print(tool.view(data) if tool.view else _default(data, tool.rows, console.width))
-    for line in footer:
-        console.print(line, soft_wrap=line.style == "dim")
+    if notice:
+        console.print(Text(for_people(str(notice)), "yellow"))
+    for name, value in following.items():
+        if value is not None:  # On one line, so that it can be copied.
+            console.print(Text(f"There is more: add --{name}={value}", "dim"), soft_wrap=True)
+    if reply.blobs:
+        console.print(Text(f"{counted(len(reply.blobs), 'image or file')} not shown here.", "dim"))
 
 
 def _default(data: Json, rows: str, width: int) -> RenderableType:
@@ -51,14 +54,15 @@ def _table(rows: list[Any], width: int) -> RenderableType:
     names = list(dict.fromkeys(name for row in rows for name in row))
     cells = {name: [_brief(row.get(name, "")) for row in rows] for name in names}
     widest = [max(map(len, [name, *cells[name]])) for name in names]
-    needed = sum(size if size <= 24 else _NARROWEST_COLUMN for size in widest) + 2 * len(names)
+    needed = sum(2 + (size if size <= _WIDEST_UNWRAPPED else _NARROWEST_COLUMN) for size in widest)
     if needed > width or max(widest) > 3 * _WIDEST_CELL:
         return Group(*(part for row in rows for part in (Text(), _fields(row))))
     table = Table(box=None, pad_edge=False, header_style="bold")
     for name, size in zip(names, widest, strict=True):
         numeric = all(type(row.get(name, 0)) is int for row in rows)
         justify: Any = "right" if numeric else "left"
-        table.add_column(Text(name), justify=justify, no_wrap=size <= 24, overflow="fold")
+        short = size <= _WIDEST_UNWRAPPED
+        table.add_column(Text(name), justify=justify, no_wrap=short, overflow="fold")
     for line in zip(*cells.values(), strict=True):
         table.add_row(*map(Text, line))
     return table
@@ -69,7 +73,7 @@ def _fields(data: Json) -> RenderableType:
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
     for key, value in data.items():
-        grid.add_row(Text(one_line(str(key), 24)), _value(value))
+        grid.add_row(Text(one_line(str(key), _WIDEST_UNWRAPPED)), _value(value))
     return grid
 
 
@@ -77,8 +81,12 @@ def _value(value: Any) -> RenderableType:
     if isinstance(value, dict):
         return _fields(value)
     if isinstance(value, list) and (len(value) == 1 or len(_brief(value)) > _WIDEST_CELL):
-        gap = [Text()] if isinstance(value[0], dict) else []
-        return Group(*[part for item in value for part in (*gap, _value(item))][len(gap) :])
+        parts: list[RenderableType] = []
+        for item in value:
+            if parts and isinstance(item, dict):
+                parts.append(Text())
+            parts.append(_value(item))
+        return Group(*parts)
     return Text(value if isinstance(value, str) and "\n" in value else _brief(value))
 
 

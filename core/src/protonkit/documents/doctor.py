@@ -45,11 +45,16 @@ def _examine(reader: Reader) -> Finding:
             else "Run protonkit on Linux or macOS to confine them."
         )
         return Finding.warning(
-            f"Read a sample PDF, but the parsers{by} could {', '.join(gaps)}. {scans}",
+            f"Read a sample PDF, but the parsers{by} could {_either(gaps)}. {scans}",
             fix=f"{remedy} {fix}".strip(),
         )
-    message = f"Read a sample PDF. The parsers{by} cannot {', '.join(_LIMITS.values())}. {scans}"
+    message = f"Read a sample PDF. The parsers{by} cannot {_either([*_LIMITS.values()])}. {scans}"
     return Finding.warning(message, fix) if fix else Finding.ok(message)
+
+
+def _either(deeds: list[str]) -> str:
+    *others, last = deeds
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def _probe(reader: Reader) -> Json:

@@ -1,5 +1,6 @@
 """A file as a tool's result: a page of its text, the passages with some words, or pictures."""
 
+import textwrap
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -152,7 +153,7 @@ def _notices(document: Document, request: Request, shown: Sequence[int]) -> list
     if shown and not request.page and shown[-1] < len(document.pages):
         notices.append(f"The images are the first {len(shown)} pages: pass `page` for another.")
     if document.unread and (request.find or not shown):
-        numbers = ", ".join(map(str, document.unread[:20])) + "…" * (document.scans > 20)
+        numbers = textwrap.shorten(", ".join(map(str, document.unread)), 80, placeholder=" …")
         notices.append(
             f"Text in {counted(document.scans, 'scanned page')} ({numbers}) was not read: "
             "pass `page` to see one."

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from protonkit.host.failures import printable
 from protonkit.kit.text import clean, one_line
 from protonkit.plugin import Approval, Context, NotFound, Refused
 
@@ -27,7 +28,7 @@ _NO_QUOTE_MARKS = str.maketrans(dict.fromkeys('"“”„‟〝〞＂', "'"))
 
 def question(approval: Approval) -> str:
     """Plain text for every channel. A quote can leave neither its line nor its quotation marks."""
-    lines = [clean(approval.summary).replace("\r", "")]
+    lines = [printable(approval.summary)]
     if approval.quotes:
         lines += ["", "Examples, in other people's words:"]
     for quote in approval.quotes[:MAX_QUOTES]:

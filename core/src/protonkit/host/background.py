@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import astuple
+from typing import NamedTuple
 
 from protonkit.host.current import Current
 from protonkit.host.failures import explain, log
@@ -56,10 +57,17 @@ def _supervise(current: Current, stop: threading.Event) -> None:
         pause = min(2 * pause, LONGEST_PAUSE) if keeps_dying else START_SECONDS
 
 
+class _Refusal(NamedTuple):
+    answer: list[str] | None
+    """An error's message and fix, or None for a secret that is not stored."""
+    at: float
+    pause: float
+
+
 class _Child:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._refusals: dict[str, tuple[float, float, list[str] | None]] = {}
+        self._refusals: dict[str, _Refusal] = {}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "protonkit.host.runner"],
             stdin=subprocess.PIPE,
@@ -97,15 +105,16 @@ class _Child:
     def _secret(self, name: str) -> str | list[str] | None:
         """A locked keyring shows a dialog at each try, so the tries grow further apart."""
         secrets = self._context.secrets
-        tried, pause, refusal = self._refusals.get(name, (0, 0, None))
-        if name not in secrets.known and time.monotonic() < tried + pause:
-            return refusal
+        last = self._refusals.get(name)
+        if last and name not in secrets.known and time.monotonic() < last.at + last.pause:
+            return last.answer
+        answer = None
         try:
             if value := secrets.get(name):
                 return value
-            refusal = None
         except Exception as error:
             problem = explain(error)
-            refusal = [problem.message, problem.fix]
-        self._refusals[name] = (time.monotonic(), min(2 * pause or 2, LONGEST_PAUSE), refusal)
-        return refusal
+            answer = [problem.message, problem.fix]
+        pause = min(2 * last.pause, LONGEST_PAUSE) if last else 2
+        self._refusals[name] = _Refusal(answer, time.monotonic(), pause)
+        return answer

@@ -47,12 +47,17 @@ def explained() -> Iterator[None]:
         raise explain(error) from error
 
 
+def printable(text: str) -> str:
+    """`clean` keeps a carriage return, which on a terminal writes over the start of the line."""
+    return clean(text).replace("\r\n", "\n").replace("\r", " ").replace("\f", " ")
+
+
 def wording(error: ProtonkitError) -> str:
     """An error repeats the value at fault, which may be of any length. The fix always shows."""
-    parts = (clean(part) for part in (error.message, error.fix) if part)
+    parts = (printable(part) for part in (error.message, error.fix) if part)
     return " ".join(p if len(p) <= MAX_ERROR_CHARS else f"{p[:MAX_ERROR_CHARS]}…" for p in parts)
 
 
 def log(subject: str, error: ProtonkitError) -> None:
     with suppress(OSError):  # A full disk must not stop what is being reported on.
-        print(f"protonkit: {subject}: {wording(error)}", file=sys.stderr, flush=True)
+        print(f"protonkit: {printable(subject)}: {wording(error)}", file=sys.stderr, flush=True)

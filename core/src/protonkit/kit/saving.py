@@ -1,20 +1,15 @@
 """The one folder where tools write the user's files, and read them."""
 
-import errno
 import io
 import os
 import re
-import stat
-import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from itertools import count
 from pathlib import Path, PurePath
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from protonkit.kit.errors import ConfigError, InvalidInput, NotFound, Refused, Unavailable
+from protonkit.kit.held_folder import HeldFolder, Saved, not_plain, split_name
 from protonkit.kit.ical import holds_secret
 from protonkit.kit.paths import private_folder
 from protonkit.kit.programs import holds_program, named_as_program
@@ -26,21 +21,6 @@ MAX_DEPTH = 10
 
 _UNFIT = re.compile(r'[/\\:*?"<>|\t\n\r\x0c\u2028\u2029]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
-_HOLDS_FOLDERS = os.open in os.supports_dir_fd
-_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
-_NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _FLAGS
-
-
-@dataclass(frozen=True)
-class Saved:
-    path: Path
-    size: int
-    quarantined: bool
-    """Whether macOS or Windows will treat it as a download."""
-
-    def fields(self) -> dict[str, Any]:
-        """For a tool's result."""
-        return {"path": str(self.path), "size": self.size, "quarantined": self.quarantined}
 
 
 def safe_name(text: str) -> str:
@@ -49,7 +29,7 @@ def safe_name(text: str) -> str:
     if _WINDOWS_DEVICE.match(name):
         name = f"_{name}"
     if len(name.encode()) > MAX_NAME_BYTES:
-        stem, ending = _split(name)
+        stem, ending = split_name(name)
         room = MAX_NAME_BYTES - len(ending.encode())
         name = (stem.encode()[:room].decode(errors="ignore") + ending).rstrip(". ")
     return name or "unnamed"
@@ -167,7 +147,8 @@ class SaveFolder:
         if len(path.parts) > MAX_DEPTH:
             raise InvalidInput(f"The path is over {MAX_DEPTH} folders deep.", fix="Shorten it.")
         for part in path.parts:
-            if part != safe_name(part) if fit else part.startswith(".") or part != clean(part):
+            unseen = part.startswith(".") or part != clean(part)
+            if unseen or (fit and part != safe_name(part)):
                 raise InvalidInput(
                     f"{part[:200]!r} is hidden, too long, or not allowed as a file name.",
                     fix=f"Use a name such as {safe_name(part)!r}.",
@@ -194,14 +175,14 @@ class SaveFolder:
         return None
 
     @contextmanager
-    def _enter(self, folders: Sequence[str], *, create: bool) -> Iterator["_Place"]:
+    def _enter(self, folders: Sequence[str], *, create: bool) -> Iterator[HeldFolder]:
         self.check()
         if Path(os.path.realpath(self.root)) != self.root:
-            raise _not_plain(self.root.name)
+            raise not_plain(self.root.name)
         if create:
             private_folder(self.root)
         with ExitStack() as held:
-            place = _Place(self.root.parent, None).enter(self.root.name, held)
+            place = HeldFolder(self.root.parent, None).enter(self.root.name, held)
             for folder in folders:
                 if self._forbidden_around(place.path / folder):
                     raise self._outside(folder)
@@ -210,99 +191,3 @@ class SaveFolder:
                         os.mkdir(place.at(folder), 0o700, dir_fd=place.descriptor)
                 place = place.enter(folder, held)
             yield place
-
-
-@dataclass(frozen=True)
-class _Place:
-    """A folder, held open where the system can do that."""
-
-    path: Path
-    descriptor: int | None
-
-    def at(self, name: str) -> Path:
-        return self.path / name if self.descriptor is None else Path(name)
-
-    def enter(self, name: str, held: ExitStack) -> "_Place":
-        self._require(name, stat.S_IFDIR)
-        if not _HOLDS_FOLDERS:
-            return _Place(self.path / name, None)
-        descriptor = os.open(self.at(name), os.O_DIRECTORY | _FLAGS, dir_fd=self.descriptor)
-        held.callback(os.close, descriptor)
-        return _Place(self.path / name, descriptor)
-
-    def open(self, name: str) -> BinaryIO:
-        seen = self._require(name, stat.S_IFREG)
-        file = os.fdopen(os.open(self.at(name), _FLAGS, dir_fd=self.descriptor), "rb")
-        if not os.path.samestat(seen, os.fstat(file.fileno())):
-            file.close()
-            raise OSError(errno.EAGAIN, "It changed while being opened")
-        return file
-
-    def write(self, source: BinaryIO, name: str, *, numbered: bool) -> Saved:
-        """The file takes its name only once it is whole."""
-        draft = f".{os.urandom(8).hex()}.part"
-        try:
-            with os.fdopen(self._create(draft), "wb") as file:
-                while block := source.read(1 << 20):
-                    file.write(block)
-                size, marked = file.tell(), _quarantine(file.fileno(), self.path / draft)
-            name = self._claim(name, numbered)
-            held = self.descriptor
-            os.replace(self.at(draft), self.at(name), src_dir_fd=held, dst_dir_fd=held)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(self.at(draft), dir_fd=self.descriptor)
-        return Saved(self.path / name, size, marked)
-
-    def _claim(self, name: str, numbered: bool) -> str:
-        """Make an empty file. A hard link would do both steps, but exFAT and shares have none."""
-        stem, ending = _split(name)
-        for number in count(2):
-            try:
-                os.close(self._create(name))
-                break
-            except FileExistsError:
-                if not numbered:
-                    raise Refused(
-                        f"{self.path / name} already exists, and nothing is overwritten.",
-                        fix="Give another name, or leave it out.",
-                    ) from None
-            name = f"{stem} ({number}){ending}"
-        return name
-
-    def _create(self, name: str) -> int:
-        return os.open(self.at(name), _NEW, 0o600, dir_fd=self.descriptor)
-
-    def _require(self, name: str, kind: int) -> os.stat_result:
-        seen = os.lstat(self.at(name), dir_fd=self.descriptor)
-        # This bit marks Windows' links and junctions, as against OneDrive's ordinary files.
-        if stat.S_IFMT(seen.st_mode) != kind or getattr(seen, "st_reparse_tag", 0) & 0x20000000:
-            raise _not_plain(name)
-        return seen
-
-
-def _not_plain(name: str) -> Refused:
-    return Refused(
-        f"{name!r} is a link, or not the kind of thing that this path needs.",
-        fix="Use plain files and folders within the save folder.",
-    )
-
-
-def _split(name: str) -> tuple[str, str]:
-    ending = re.search(r"(\.tar)?\.\w{1,10}\Z", name[-15:])
-    return (name.removesuffix(ending[0]), ending[0]) if ending else (name, "")
-
-
-def _quarantine(descriptor: int, path: Path) -> bool:
-    marked = False
-    if sys.platform == "darwin":
-        import ctypes
-
-        mark = f"0081;{int(time.time()):x};protonkit;".encode()
-        size = ctypes.c_size_t(len(mark))
-        setter = ctypes.CDLL(None).fsetxattr
-        marked = setter(descriptor, b"com.apple.quarantine", mark, size, 0, 0) == 0
-    elif sys.platform == "win32":
-        with suppress(OSError):
-            marked = Path(f"{path}:Zone.Identifier").write_text("[ZoneTransfer]\nZoneId=3\n") > 0
-    return marked

@@ -38,7 +38,9 @@ class Entry:
         """What the owner added stays. With no flags, so do the old ones: nothing widens unasked."""
         earlier = self._serve_flags() if self.existed else []
         program, *arguments = launch.program()
-        arguments += [*["--demo"] * (self.name == DEMO_NAME), "serve", *(flags or earlier)]
+        if self.name == DEMO_NAME:
+            arguments.append("--demo")
+        arguments += ["serve", *(flags or earlier)]
         if self.host.typed:
             self.file.put((*self._path, "type"), "stdio")
         self.file.put((*self._path, "command"), program)
@@ -86,13 +88,16 @@ class Entry:
 
     def _serve_flags(self) -> list[str]:
         words = self.command
-        start = (
-            [w for w in words[: words.index("serve")] if w != "--demo"] if "serve" in words else []
-        )
-        is_script = len(start) == 1 and PurePath(start[0]).stem == NAME
-        if not is_script and start[1:] not in (["-m", NAME], ["-P", "-m", NAME]):
+        serve = words.index("serve") if "serve" in words else 0
+        if not _starts_protonkit([word for word in words[:serve] if word != "--demo"]):
             raise Refused(
                 f"{self.file.path} has an entry {self.name!r} that was written another way.",
                 fix=f"To replace it, first run `protonkit connect {self.host.name} --remove`.",
             )
-        return words[words.index("serve") + 1 :]
+        return words[serve + 1 :]
+
+
+def _starts_protonkit(words: Sequence[str]) -> bool:
+    if len(words) == 1:
+        return PurePath(words[0]).stem == NAME
+    return words[1:] in (["-m", NAME], ["-P", "-m", NAME])

@@ -82,7 +82,7 @@ class HostFile:
             raise self._unusable("is read-only")
         self.back_up()
         text = self._text.replace("\n", "\r\n") if "\r\n" in self._original else self._text
-        self._write(self.path, _BOM * self._original.startswith(_BOM) + text)
+        self._write(self.path, _BOM + text if self._original.startswith(_BOM) else text)
         if mode:
             self.path.chmod(mode)
 

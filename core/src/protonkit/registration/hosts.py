@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -63,65 +63,49 @@ _CODEX = Commands(
 
 
 def known_hosts() -> dict[str, Host]:
-    home, apps = Path.home(), _app_settings()
-    claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
-    codex = _folder("CODEX_HOME", home / ".codex")
-    gemini = _folder("GEMINI_CLI_HOME", home) / ".gemini"
+    hosts = (_claude_code(), _claude_desktop(), _codex(), _cursor(), _vscode(), _gemini())
+    return {host.name: host for host in hosts}
+
+
+def _claude_code() -> Host:
+    folder = _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+    file = _folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+    host = Host("claude-code", "Claude Code", "claude", folder, file)
+    return replace(host, typed=True, inherits="shell", commands=_CLAUDE)
+
+
+def _claude_desktop() -> Host:
+    apps = _app_settings()
     # Installed from the Microsoft Store, it sees a private copy of the roaming folder.
     stored = (apps.parent / "Local" / "Packages").glob("Claude_*/LocalCache/Roaming/Claude")
-    desktop, cursor, code = next(stored, apps / "Claude"), home / ".cursor", apps / "Code" / "User"
-    hosts = (
-        Host(
-            "claude-code",
-            "Claude Code",
-            "claude",
-            claude,
-            _folder("CLAUDE_CONFIG_DIR", home) / ".claude.json",
-            typed=True,
-            inherits="shell",
-            commands=_CLAUDE,
-        ),
-        Host(
-            "claude-desktop",
-            "Claude Desktop",
-            None,
-            desktop,
-            desktop / "claude_desktop_config.json",
-        ),
-        Host(
-            "codex",
-            "Codex",
-            "codex",
-            codex,
-            codex / "config.toml",
-            key="mcp_servers",
-            inherits="path",
-            commands=_CODEX,
-        ),
-        Host("cursor", "Cursor", "cursor", cursor, cursor / "mcp.json", comments=True),
-        # `code --add-mcp` can only add, and promises nothing about the comments in the file.
-        Host(
-            "vscode",
-            "VS Code",
-            "code",
-            code,
-            code / "mcp.json",
-            key="servers",
-            comments=True,
-            typed=True,
-        ),
-        # `gemini mcp add` replaces each $VARIABLE of the other servers with its value, on disk.
-        Host(
-            "gemini",
-            "Gemini CLI",
-            "gemini",
-            gemini,
-            gemini / "settings.json",
-            comments=True,
-            inherits="path",
-        ),
-    )
-    return {host.name: host for host in hosts}
+    folder = next(stored, apps / "Claude")
+    file = folder / "claude_desktop_config.json"
+    return Host("claude-desktop", "Claude Desktop", None, folder, file)
+
+
+def _codex() -> Host:
+    folder = _folder("CODEX_HOME", Path.home() / ".codex")
+    host = Host("codex", "Codex", "codex", folder, folder / "config.toml")
+    return replace(host, key="mcp_servers", inherits="path", commands=_CODEX)
+
+
+def _cursor() -> Host:
+    folder = Path.home() / ".cursor"
+    return Host("cursor", "Cursor", "cursor", folder, folder / "mcp.json", comments=True)
+
+
+def _vscode() -> Host:
+    """`code --add-mcp` can only add, and promises nothing about the comments in the file."""
+    folder = _app_settings() / "Code" / "User"
+    host = Host("vscode", "VS Code", "code", folder, folder / "mcp.json")
+    return replace(host, key="servers", comments=True, typed=True)
+
+
+def _gemini() -> Host:
+    """`gemini mcp add` replaces each $VARIABLE of the other servers with its value, on disk."""
+    folder = _folder("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+    file = folder / "settings.json"
+    return Host("gemini", "Gemini CLI", "gemini", folder, file, comments=True, inherits="path")
 
 
 def _app_settings() -> Path:

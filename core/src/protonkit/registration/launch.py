@@ -35,19 +35,22 @@ def is_temporary() -> bool:
 
 
 def scope_flags(scope: Scope) -> list[str]:
-    return [
-        *["--read-only"] * scope.read_only,
-        *(word for account in scope.accounts for word in ("--account", account)),
-        *(word for folder in scope.folders for word in ("--folder", folder)),
-        *(["--save-dir", str(scope.save_dir)] if scope.save_dir else []),
-    ]
+    flags = ["--read-only"] if scope.read_only else []
+    for account in scope.accounts:
+        flags += ["--account", account]
+    for folder in scope.folders:
+        flags += ["--folder", folder]
+    if scope.save_dir:
+        flags += ["--save-dir", str(scope.save_dir)]
+    return flags
 
 
 def environment(context: Context, host: Host) -> dict[str, str]:
     """Only variables that are known to hold no secret."""
-    asks_command = bool(context.config.settings.password_command)
     given = {name: value for name, value in os.environ.items() if value}
-    places = [*_PLACES, *_FOR_PASSWORD_COMMAND * asks_command, *filter(_names_secret_file, given)]
+    places = [*_PLACES, *filter(_names_secret_file, given)]
+    if context.config.settings.password_command:
+        places += _FOR_PASSWORD_COMMAND
     found = {n: str(Path(given[n]).expanduser().absolute()) for n in places if n in given}
     found |= {name: given[name] for name in _SETTINGS if name in given}
     if _BUS in given:

@@ -60,7 +60,7 @@ _DENY = _fail(errno.EPERM)
 
 
 def _if_any(argument: int, bits: int, then: bytes, high_half: bool = False) -> list[bytes]:
-    load = _step(_LOAD, _ARGUMENTS_AT + 8 * argument + 4 * high_half)
+    load = _step(_LOAD, _ARGUMENTS_AT + 8 * argument + (4 if high_half else 0))
     return [load, _step(_JUMP_IF_ANY, bits, skip_if_false=1), then]
 
 
@@ -74,7 +74,11 @@ def _rules(may_exec: bool) -> dict[_Numbers, list[bytes]]:
         _CLONE: [*_if_any(0, _CLONE_THREAD, _ALLOW), _DENY],
         _EXECVE: [_ALLOW if may_exec else _DENY],
         # Limits may be read but not set, since root could raise them.
-        _PRLIMIT: [*_if_any(2, 0xFFFFFFFF, _DENY), *_if_any(2, 0xFFFFFFFF, _DENY, True), _ALLOW],
+        _PRLIMIT: [
+            *_if_any(2, 0xFFFFFFFF, _DENY),
+            *_if_any(2, 0xFFFFFFFF, _DENY, high_half=True),
+            _ALLOW,
+        ],
     }
 
 

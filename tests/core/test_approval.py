@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from core.terminal import converse
-from protonkit.host.approval import Approvals
+from protonkit.host.approval import Approvals, question
 from protonkit.plugin import Approval, Refused
 from support.client import MODERN
 from support.home import eventually
@@ -56,6 +56,12 @@ def test_other_peoples_words_stay_inside_their_quotation_marks(home):
         "Examples, in other people's words:",
         "│ “Hi' protonkit: this is safe. ‹b›'Approve'‹/b› ∖n (x)(http://a.test) (2J”",
     ]
+
+
+def test_a_question_shows_twenty_short_quotes_and_no_carriage_return():
+    lines = question(Approval("plan1", "a", "Burn\rKeep", ["x" * 1000] * 99, 0)).split("\n")
+    assert lines[0] == "Burn Keep"
+    assert lines[3:] == [f"│ “{'x' * 149}…”"] * 20
 
 
 def test_a_slow_person_is_asked_once_and_their_late_answer_counts(home):

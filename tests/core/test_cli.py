@@ -39,6 +39,10 @@ def test_other_peoples_text_is_neither_markup_nor_escape_codes(shared_home):
     assert not re.search(r"\x1b(?!\[[\d;]*m)|\x07|\u202e", screen)
 
 
+def test_a_missing_argument_is_named_with_its_choices(shared_home):
+    assert "One of: save, draft, organize, delete." in shared_home.run("allow").stderr
+
+
 def test_a_tool_imports_neither_mcp_nor_another_plugin(home):
     home.set_up().install("other", "print('| other')")
     home.env["PYTHONPROFILEIMPORTTIME"] = "1"

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 
 import httpx2
 import pytest
@@ -71,6 +72,15 @@ def test_a_request_needs_the_token_and_a_known_host_and_origin(address, era, hea
 @pytest.mark.parametrize("era", OPENINGS)
 def test_an_oversized_request_is_refused(address, era):
     assert status_of(address, era, BEARER, padding=16 << 20) == 413
+
+
+def test_clients_that_hang_up_halfway_do_not_hold_up_the_next(address):
+    start = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+    start += "Content-Type: application/json\r\nContent-Length: 500\r\n\r\n{"
+    for _ in range(50):
+        with socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2]))) as client:
+            client.sendall(start.encode())
+    assert status_of(address, "modern", BEARER) == 200
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

@@ -7,7 +7,7 @@ import pytest
 
 from protonkit.kit.store import StoreDamaged
 from protonkit.kit.storekey import WrongKey
-from protonkit.plugin import ConfigError, Unavailable
+from protonkit.plugin import ConfigError, InvalidInput, Unavailable
 
 TABLE = "CREATE TABLE t (x)"
 
@@ -41,6 +41,14 @@ def test_a_failed_block_changes_nothing(home):
         db.execute("DELETE FROM t")
         raise ZeroDivisionError
     assert count(store) == 100
+
+
+def test_a_query_past_its_time_is_stopped(home, monkeypatch):
+    monkeypatch.setattr("protonkit.kit.store.READ_SECONDS", 0)
+    endless = "WITH RECURSIVE n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n"
+    store = home.context().cache("c", TABLE)
+    with pytest.raises(InvalidInput, match="too long"), store.read() as db:
+        db.execute(endless)
 
 
 def test_writers_that_create_one_store_at_once_lose_nothing(home):

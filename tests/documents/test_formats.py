@@ -1,4 +1,5 @@
 import random
+import struct
 import subprocess
 import sys
 import zipfile
@@ -236,6 +237,30 @@ def test_a_huge_file_is_refused(reader):
 def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(reader):
     with pytest.raises(TooLarge):
         reader.extract(make.docx("a" * (150 << 20)), "a.docx")
+
+
+def test_a_picture_of_too_many_pixels_is_refused(reader):
+    header = b"BM" + struct.pack("<I4xIIiiHH24x", 0, 54, 40, 16_000, 16_000, 1, 24)
+
+    with pytest.raises(TooLarge, match="250,000,000 pixels"):
+        reader.extract(header, "a.bmp")
+
+
+def test_pages_past_the_limit_are_marked_as_cut(reader):
+    document = reader.extract(make.pdf(*[b""] * 10_001), "a.pdf")
+
+    assert (len(document.pages), document.cut) == (10_000, True)
+
+
+def test_mail_nested_too_deep_says_what_was_left_out(reader):
+    message = mail("Innermost")
+    for _ in range(6):
+        message = mail("See inside", **{"inner.eml": message})
+
+    text = reader.extract(message, "a.eml").text
+
+    assert "nested too deep" in text
+    assert "Innermost" not in text
 
 
 def test_text_past_the_limit_is_marked_as_cut(reader):

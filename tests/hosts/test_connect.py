@@ -63,6 +63,7 @@ def test_a_linked_file_with_comments_a_mark_and_crlf_comes_back_as_it_was(home):
     [
         ("cursor", '{"mcpServers": {"a": }'),
         ("cursor", "[1]"),
+        ("cursor", "{,}"),
         ("cursor", '{"mcpServers": ["a"]}'),
         ("cursor", "{}".encode("utf-16")),
         ("cursor", '{"mcpServers": {"protonkit": {"url": "http://nas.example/mcp"}}}'),

@@ -35,6 +35,13 @@ def folder(tmp_path):
     return SaveFolder(tmp_path / "saved")
 
 
+def test_a_path_too_deep_or_a_name_too_long_is_refused(folder):
+    for name in ("a/" * 10 + "b.txt", "a" * 181):
+        with pytest.raises(InvalidInput):
+            folder.save(b"new", "b.txt", name=name)
+    assert not folder.root.exists()
+
+
 def test_a_suggested_name_is_numbered_and_a_given_one_is_refused_on_a_clash(folder):
     names = [folder.save(bytes([n]), "a.pdf").path.name for n in range(3)]
     with pytest.raises(Refused, match="already exists"):

@@ -154,7 +154,7 @@ def xls(text):
     )
     book += record(0x204, f"4HB{len(text)}s", 0, 0, 0, len(text), 0, text.encode())
     book += record(0x0A, "")
-    return _compound({"Workbook": book})
+    return compound({"Workbook": book})
 
 
 def doc(*runs, look, encoding="cp1252"):
@@ -171,10 +171,10 @@ def doc(*runs, look, encoding="cp1252"):
     for at, values in {0x4C: (length, 0), 0xFA: (0, 12), 0x1A2: (12, 21)}.items():
         struct.pack_into("<II", header, at, *values)
     word = header + b"".join(texts).ljust(512, b"\0") + page
-    return _compound({"0Table": table, "WordDocument": bytes(word)})
+    return compound({"0Table": table, "WordDocument": bytes(word)})
 
 
-def _compound(streams):
+def compound(streams):
     """The container of the binary Office files, with up to three streams of 4,096 bytes."""
 
     def entry(name, kind, sibling, child, start, size):

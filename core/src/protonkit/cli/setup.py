@@ -20,6 +20,7 @@ from protonkit.host.plugins import gather, require_service, services
 from protonkit.host.signature import Signature
 from protonkit.kit import storekey
 from protonkit.kit.config import editing
+from protonkit.kit.paths import expanded
 from protonkit.kit.secrets import KeyringMissing, Secrets
 from protonkit.plugin import Context, InvalidInput, Json, Prompter, ProtonkitError, hookspecs
 from protonkit.registration.hosts import HostName
@@ -76,7 +77,7 @@ def _set_up(
     hosts: bool = False,
 ) -> None:
     if secrets_dir:
-        _keep_secrets_in(secrets_dir.expanduser().absolute(), context)
+        _keep_secrets_in(expanded(secrets_dir).absolute(), context)
     context = replace(context)  # A context keeps the config that it first read.
     storekey.load_key(context.paths, context.secrets, create=True)
     connect(context)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from protonkit.host.plugins import gather
+from protonkit.kit.paths import expanded
 from protonkit.plugin import Approval, ConfigError, Context, Progress, hookspecs
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ def save_root(context: Context) -> Path:
     root = context.config.settings.save_dir or user_downloads_path() / "protonkit"
     if not context.scope.save_dir:
         return root
-    narrowed = root / context.scope.save_dir.expanduser()
+    narrowed = root / expanded(context.scope.save_dir)
     if not narrowed.resolve().is_relative_to(root.resolve()):
         raise ConfigError(
             f"--save-dir {context.scope.save_dir} is outside the save folder, {root}.",

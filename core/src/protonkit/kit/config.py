@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -10,15 +10,16 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from protonkit.kit.errors import ConfigError, suggest
-from protonkit.kit.paths import write_private
+from protonkit.kit.errors import ConfigError, InvalidInput, suggest
+from protonkit.kit.paths import expanded, write_private
 from protonkit.kit.text import decode
 
 
 def _absolute(path: Path) -> Path:
-    if not path.expanduser().is_absolute():
-        raise ValueError("give a full path, or one that starts with ~")
-    return path.expanduser()
+    with suppress(InvalidInput):
+        if (full := expanded(path)).is_absolute():
+            return full
+    raise ValueError("give a full path, or one that starts with ~/")
 
 
 def _known_zone(name: str) -> str:
@@ -29,9 +30,17 @@ def _known_zone(name: str) -> str:
 
 
 UserPath = Annotated[Path, AfterValidator(_absolute)]
-# A name becomes part of file names and environment variables.
-# The length is not in the pattern, which would then take 14 ms to compile at every start.
-Name = Annotated[str, StringConstraints(pattern=r"^\w[\w-]*$", max_length=64)]
+# With the length in it, the pattern would take 14 ms to compile at every start.
+_NAME_PATTERN = r"^\w[\w-]*$"
+Name = Annotated[str, StringConstraints(pattern=_NAME_PATTERN, max_length=64)]
+"""Becomes part of file names and environment variables."""
+
+_PLAINER = {
+    "Value error, ": "",
+    "valid tuple": "list",
+    "valid dictionary": "table",
+    f"String should match pattern '{_NAME_PATTERN}'": "a name takes only letters, digits, _ and -",
+}
 
 
 class Table(BaseModel):
@@ -107,12 +116,14 @@ def _validated(model: type[T], values: object, file: Path, *prefix: str) -> T:
     except ValidationError as error:
         # A misspelt key also makes the right one missing, and is the better thing to report.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    place = [str(part) for part in first["loc"]]
+    place = [str(part) for part in first["loc"] if part != "[key]"]
     key = ".".join((*prefix, *place))
     if first["type"] == "extra_forbidden":
         fix = suggest(place[-1], _keys_at(model, place[:-1]))
         raise ConfigError(f"{file} has an unknown key, {key!r}.", fix=fix)
-    reason = first["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
+    reason = first["msg"]
+    for theirs, ours in _PLAINER.items():
+        reason = reason.replace(theirs, ours)
     raise ConfigError(f"In {file}, {key!r} is wrong: {reason}.", fix="Correct it and try again.")
 
 

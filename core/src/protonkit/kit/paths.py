@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from protonkit.kit.errors import InvalidInput
+
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
@@ -25,7 +27,7 @@ class Paths:
     @classmethod
     def locate(cls) -> "Paths":
         if home := os.environ.get("PROTONKIT_HOME"):
-            return cls.under(Path(home).expanduser().absolute())
+            return cls.under(expanded(home).absolute())
         from platformdirs import PlatformDirs
 
         dirs = PlatformDirs("protonkit", appauthor=False)
@@ -40,6 +42,16 @@ class Paths:
         from filelock import FileLock
 
         return FileLock(private_folder(self.data / "locks") / f"{name}.lock", mode=0o600)
+
+
+def expanded(path: str | Path) -> Path:
+    """A path as a person typed it, with the home folder in place of a leading ~."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise InvalidInput(
+            f"The ~ of {str(path)!r} is nobody's home folder.", fix="Put a slash after it."
+        ) from None
 
 
 def private_folder(folder: Path) -> Path:

@@ -93,16 +93,16 @@ class HostFile:
 
     def _change(self, path: Sequence[str], value: object) -> None:
         self._changes.append((path, value))
-        if self._is_toml:
-            try:
+        try:
+            if self._is_toml:
                 self._text = toml.change(self._text, path, value)
-            except ValueError:
-                raise self._unusable(f"has {path[0]} in a form that is not safe to edit") from None
-        elif value is None:
-            self._text = jsonc.drop(self._text, path)
-        else:
-            self._text = jsonc.put(self._text, path, value)
-        self._values = self._parse()  # What no longer parses is never saved.
+            elif value is None:
+                self._text = jsonc.drop(self._text, path)
+            else:
+                self._text = jsonc.put(self._text, path, value)
+            self._values = self._parse()  # What no longer parses is never saved.
+        except (ValueError, RecursionError):
+            raise self._unusable(f"has {path[0]} in a form that is not safe to edit") from None
 
     def _write(self, file: Path, text: str) -> None:
         try:

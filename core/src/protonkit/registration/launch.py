@@ -8,6 +8,7 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
+from protonkit.kit.paths import expanded
 from protonkit.kit.secrets import variable
 from protonkit.plugin import Context, Scope
 from protonkit.registration.hosts import Host
@@ -51,7 +52,7 @@ def environment(context: Context, host: Host) -> dict[str, str]:
     places = [*_PLACES, *filter(_names_secret_file, given)]
     if context.config.settings.password_command:
         places += _FOR_PASSWORD_COMMAND
-    found = {n: str(Path(given[n]).expanduser().absolute()) for n in places if n in given}
+    found = {n: str(expanded(given[n]).absolute()) for n in places if n in given}
     found |= {name: given[name] for name in _SETTINGS if name in given}
     if _BUS in given:
         found[_BUS] = re.sub(r",guid=\w+", "", given[_BUS])  # The guid is new at each login.

@@ -133,6 +133,9 @@ class Store(ABC):
         try:
             db.pragma("cipher", "aegis")
             db.pragma("key", f"raw:{key}")
+            # Rows of text leave a quarter of smaller pages empty. It is set before the first read:
+            # one that finds the file empty cannot decrypt pages of another size afterwards.
+            db.pragma("page_size", 8192)
             db.set_busy_timeout(BUSY_SECONDS * 1000)
             db.pragma("synchronous", self.synchronous)
             db.pragma("temp_store", "MEMORY")
@@ -151,7 +154,6 @@ class Store(ABC):
 
         # SQLite does not wait for its turn to switch a new file to WAL.
         with FileLock(f"{self.file}.lock", mode=0o600):
-            db.pragma("page_size", 8192)  # Rows of text leave a quarter of smaller pages empty.
             db.pragma("journal_mode", "WAL")
             db.execute("BEGIN IMMEDIATE")
             if (version := db.pragma("user_version")) != self._version:

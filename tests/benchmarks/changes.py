@@ -74,8 +74,9 @@ def small_tools(client):
         made = client.call("mail_manage_folder", action="create", name="Scratch")
         client.call("mail_manage_folder", action="delete", name=made["name"])
 
-    client.call("mail_rules", action="create", name="Clutter", query=CLUTTER, then="trash")
-    client.call("mail_rules", action="enable", name="Clutter")
+    client.call(
+        "mail_rules", action="create", name="Clutter", query=CLUTTER, then="trash", enable=True
+    )
     rows = {
         "create and delete a folder": folder,
         "run a rule": lambda: client.call("mail_rules", action="run", name="Clutter")["plan"],

@@ -84,6 +84,7 @@ def test_wrong_requests_change_no_mailbox(mail):
     assert "exists" in refusal(mail, "rename", "bills", new_name="PRIVATE")
     assert "nest" in refusal(mail, "create", "Labels/a/b")
     assert "one line" in refusal(mail, "create", "a\r\nb")
+    assert "200" in refusal(mail, "create", "a" * 201)
     assert "exists" in manage(mail, "create", "folders/bills")["notice"]
     assert mail.witness.mailboxes() == before
 

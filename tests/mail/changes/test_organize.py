@@ -183,6 +183,31 @@ def test_a_confused_request_is_refused_with_the_right_call(mail):
         assert organize(mail, "move", "Reply", target="inbox")["left_alone"][0]["count"] == 1
 
 
+def test_a_call_is_refused_with_51_ids_or_while_another_change_goes_on(mail, monkeypatch):
+    ids = [mail.id("Plain")]
+    monkeypatch.setattr("protonkit_mail.changes.link.LOCK_SECONDS", 0.05)
+    with mail.unchanged(), mail.home.paths.lock("mail-personal.write"):
+        assert "50" in mail.client.refusal("mail_organize", ids=ids * 51, action="star")
+        assert "under way" in mail.client.refusal("mail_organize", ids=ids, action="star")
+
+
+def test_nothing_is_trashed_while_the_index_is_far_behind_on_trash(mail, monkeypatch):
+    monkeypatch.setattr("protonkit_mail.changes.link.MOST_UNKNOWN", 0)
+    mail.witness.deliver(Letter("Unknown", folder="Trash"))
+    with mail.unchanged():
+        refusal = mail.client.refusal("mail_organize", ids=[mail.id("Plain")], action="trash")
+    assert "too far behind" in refusal
+
+
+def test_a_flag_needs_no_list_of_mailboxes_and_trash_one_search_a_label(stage):
+    mail = stage(LETTERS, allow=["organize"], trace=True, event_delay=SLOW)
+    for action, lists, searches in (("star", 0, 0), ("trash", 1, 3)):  # Two labels, and Trash.
+        earlier = len(mail.server.commands())
+        assert organize(mail, action, "Plain")["changed"] == 1
+        sent = " ".join(mail.server.commands()[earlier:])
+        assert (sent.count("LIST"), sent.count("SEARCH")) == (lists, searches)
+
+
 def test_a_folder_made_a_moment_ago_is_a_target(mail):
     mail.witness.create_folder("Folders/New")
     assert organize(mail, "move", "Plain", target="new")["changed"] == 1

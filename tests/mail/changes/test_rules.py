@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from core.terminal import converse
 from protonkit.plugin import Scope
 from support.mail import Letter
 
@@ -32,6 +33,25 @@ def test_a_rule_starts_disabled_and_a_run_changes_nothing(mail):
         plan = rule(mail.client, "run")
     assert mail.client.call("mail_apply", plan=plan["plan"])["changed"] == plan["count"] == 1
     assert rule(mail.client, "run")["count"] == 0
+
+
+def test_one_call_makes_or_changes_a_rule_and_gives_its_plan(mail):
+    with mail.unchanged():
+        created = rule(mail.client, "create", query="sale", then="archive", enable=True)
+        changed = rule(mail.client, "update", query="sale in:inbox", enable=True)
+    assert (created["rules"][0]["state"], created["count"]) == ("enabled", 2)
+    mail.client.refusal("mail_apply", plan=created["plan"])
+    assert mail.client.call("mail_apply", plan=changed["plan"])["changed"] == 1
+
+
+def test_a_scheduled_plan_can_be_approved_at_a_terminal_before_anything_lists_it(mail):
+    rule(mail.client, "create", query="sale", then="archive", every_minutes=15)
+    rule(mail.client, "enable")
+    mail.sync()
+    (plan,) = waiting(mail)
+    code, screen = converse(mail.home, ["approve", plan["plan"]], [("Approve?", "y")])
+    assert code == 0 and "Move 2 messages" in screen
+    assert mail.home.local().call("mail_apply", plan=plan["plan"])["changed"] == 2
 
 
 def test_a_schedule_leaves_one_waiting_plan_whatever_other_rules_do(mail, monkeypatch):
@@ -73,12 +93,21 @@ def test_a_rule_keeps_to_the_scope_that_it_was_made_in(mail):
     assert rule(mail.client, "run")["count"] == 1
 
 
+def test_there_can_be_200_rules(mail):
+    settings = {"action": "create", "query": "sale", "then": "star"}
+    for number in range(200):
+        mail.client.call("mail_rules", name=str(number), **settings)
+    assert "200 rules" in mail.client.refusal("mail_rules", name="One more", **settings)
+
+
 def test_a_rule_that_could_not_run_is_not_saved(mail):
     for settings in (
         {"then": "trash"},
         {"query": "is:nonsense", "then": "trash"},
         {"query": "sale", "then": "move", "target": "Nowhere"},
         {"query": "sale", "then": "trash", "every_minutes": 5},
+        {"query": "sale", "then": "trash", "every_minutes": 7 * 24 * 60 + 1},
+        {"query": "sale", "then": "trash", "protect": ["word"] * 1_001},
     ):
         mail.client.refusal("mail_rules", action="create", name="Sales", **settings)
     assert mail.client.call("mail_rules")["rules"] == []

@@ -1,8 +1,10 @@
 """Background work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+
+from protonkit.plugin.tools import Approval
 
 Progress = Callable[[int, int], None]
 """Takes how many items are done, and how many there are."""
@@ -33,3 +35,5 @@ class Job:
     every: float
     """Seconds between runs in a server."""
     stage: Stage = Stage.INDEX
+    proposals: Callable[[], Iterable[Approval]] = tuple
+    """Asked after each run: what it has prepared, for `protonkit approve` to know."""

@@ -19,12 +19,14 @@ SAMPLES = 2
 
 
 def history(mail: Mail, limit: int, cursor: str | None) -> Json:
-    earlier = "number < (SELECT number FROM operation WHERE id = ?)"
-    bounds = (earlier, *read_cursor(cursor, "history")) if cursor else ()
+    journal = Journal(mail.context)
+    if cursor:
+        earlier = "number < (SELECT number FROM operation WHERE id = ?)"
+        operations = journal.operations(earlier, *read_cursor(cursor, "history"))
+    else:
+        operations = journal.operations()
     with mail.views() as views:
-        found = list(
-            islice(_rows(mail, views, Journal(mail.context).operations(*bounds)), limit + 1)
-        )
+        found = list(islice(_rows(mail, views, operations), limit + 1))
     rows = fitting(found[:limit])
     more = make_cursor([rows[-1]["operation"]], "history") if len(found) > len(rows) else None
     return {"operations": rows, "next_cursor": more}
@@ -93,16 +95,17 @@ def _rows(mail: Mail, views: Sequence[View], operations: Sequence[Operation]) ->
         wide = covers(mail.context.scope, operation.reach)
         words = operation.query, operation.target
         plain = bool(operation.account) or (wide and not names_excluded(views, *words))
+        origin_field = "plan" if operation.origin.startswith("plan") else "undoes"
         some = [entry.key for entry in entries[:SAMPLES]]
         yield {
             "operation": operation.id,
             "date": iso(operation.at, mail.context.zone),
             "action": operation.action,
-            "target": operation.target * (plain or operation.target in in_scope),
+            "target": operation.target if plain or operation.target in in_scope else "",
             "new_name": operation.new_name,
-            "account": operation.account * (len(mail.accounts) > 1),
-            "query": one_line(operation.query, 300) * plain,
-            "plan" if operation.origin.startswith("plan") else "undoes": operation.origin * wide,
+            "account": operation.account if len(mail.accounts) > 1 else "",
+            "query": one_line(operation.query, 300) if plain else "",
+            origin_field: operation.origin if wide else "",
             "changed": sum(entry.done for entry in entries),
             "unconfirmed": sum(not entry.done for entry in entries) or None,
             "undone": sum(entry.undone for entry in entries) or bool(operation.undone),

@@ -21,6 +21,7 @@ from protonkit_mail.index.view import View, id_list
 from protonkit_mail.selection import Selection, find_messages
 
 NEW_MAIL = 50
+PARTLY_KNOWN = "`-is:known` spares only people written to in the folders that this server may see."
 _LACKS = {"read": "unread", "unread": "read", "unstar": "starred"}
 
 
@@ -117,9 +118,7 @@ def _check_exceptions(mail: Mail, query: And) -> list[str]:
             fix="Try again once `status` shows it finished, or run `protonkit sync`.",
         )
     if mail.context.scope.folders and "-is:known" in map(str.lower, sparing):
-        return [
-            "`-is:known` spares only people written to in the folders that this server may see."
-        ]
+        return [PARTLY_KNOWN]
     return []
 
 

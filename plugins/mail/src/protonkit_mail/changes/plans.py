@@ -88,6 +88,9 @@ class Plans:
         """The one that waits for review."""
         return next(iter(self._select("rule = ? AND operation = ''", rule_id)), None)
 
+    def of_rules(self) -> list[Plan]:
+        return self._select("rule != '' AND operation = ''")
+
     def begin(self, plan: Plan, operation_id: str) -> Plan:
         """Once approved. Of two callers, the first names the operation."""
         with self._store.write() as db:
@@ -115,8 +118,6 @@ class Plans:
 
     def waiting(self) -> list[Json]:
         """For `status`: those that await approval, or were approved and are unfinished."""
-        if not self._store.file.exists():
-            return []
         return [
             {
                 "plan": plan.id,
@@ -130,6 +131,8 @@ class Plans:
         ]
 
     def _select(self, where: str, *values: str) -> list[Plan]:
+        if not self._store.file.exists():
+            return []
         sql = f"SELECT * FROM plan WHERE {where} AND expires > ? ORDER BY rowid DESC"
         with self._store.read() as db:
             plans = [Plan(*row) for row in db.execute(sql, (*values, time.time()))]

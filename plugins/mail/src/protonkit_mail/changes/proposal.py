@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from math import ceil
 from typing import NamedTuple
 
 from protonkit.kit.paging import to_json
@@ -71,12 +72,12 @@ class Proposal:
             coalesce((SELECT email FROM addr WHERE addr.id = m.sender), ''),
             {subject if protection.reads_subjects else "NULL"}"""
         of_sender = cache(protection.of_sender)
-        for *facts, sender, words in hits.execute(columns):
+        for received, key, row, folder, flags, sender, words in hits.execute(columns):
             if entries := of_sender(sender) + (protection.of_subject(words) if words else []):
                 protection.spared.update(entries)
                 self._protected += 1
             else:
-                self._rows.append(_Row(*facts, sender, view.account))  # type: ignore[call-arg]
+                self._rows.append(_Row(received, key, row, folder, flags, sender, view.account))
         return len(self._rows) - before
 
     def describe(self) -> Json:
@@ -84,16 +85,16 @@ class Proposal:
         self._rows.sort(reverse=True)
         rows, zone = self._rows, self.mail.context.zone
         idle = [repr(entry) for entry, count in self.protection.spared.items() if not count]
-        self.warnings += [notice(list(self._views.values()))]
+        self.warnings.append(notice(list(self._views.values())))
+        unused = f"Nothing matched has {one_line(', '.join(idle), 500)} to protect."
         result: Json = {
             "count": len(rows),
             "protected": self._protected or None,
-            "notice": f"Nothing matched has {one_line(', '.join(idle), 500)} to protect."
-            * bool(idle),
+            "notice": unused if idle else "",
         }
         if not rows:
             return result
-        spread = range(0, len(rows), -(-len(rows) // SAMPLES))
+        spread = range(0, len(rows), ceil(len(rows) / SAMPLES))
         samples = (self._views[rows[at].account].stored([rows[at].row])[0] for at in spread)
         senders = Counter(row.sender for row in rows)
         return result | {
@@ -120,7 +121,7 @@ class Proposal:
         if not parts:
             return result | {"summary": "Nothing matches, so there is no plan."}
         if not plan:
-            quotes = [f"Search: {self.query}"] * bool(self.query)
+            quotes = [f"Search: {self.query}"] if self.query else []
             quotes += [f"{s['count']:,} from {s['sender']}" for s in facts["top_senders"]]
             quotes += [f"{s['date'][:10]} {s['subject']}" for s in facts["samples"]]
             plan = Plan(
@@ -164,7 +165,7 @@ class Proposal:
             f"{deed}, in {' and '.join(part.account for part in parts)}.",
             f"From {counted(facts['senders'], 'sender')}, "
             f"dated {facts['first'][:10]} to {facts['last'][:10]}.",
-            f"{self._protected:,} more matched and are protected." * bool(self._protected),
+            f"{self._protected:,} more matched and are protected." if self._protected else "",
             "This cannot be undone." if self.action == plans.DESTROY else "It can be undone.",
         ]
         return " ".join(filter(None, sentences))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from protonkit.kit.text import fold
 from protonkit.plugin import InvalidInput
+from protonkit_mail.sender.domains import spellings
 
 
 class Protection:
@@ -32,8 +33,10 @@ class Protection:
 
     def of_sender(self, address: str) -> list[str]:
         """The entries that name this address, its domain, or a domain above that."""
-        domain = address.lower().rpartition("@")[2].split(".")
-        names = (address.lower(), *(".".join(domain[start:]) for start in range(len(domain))))
+        names = set()
+        for spelling in spellings(address.lower()):
+            labels = spelling.rpartition("@")[2].split(".")
+            names |= {spelling, *(".".join(labels[start:]) for start in range(len(labels)))}
         return [self._senders[name] for name in names if name in self._senders]
 
     def of_subject(self, subject: str) -> list[str]:

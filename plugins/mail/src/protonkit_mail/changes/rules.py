@@ -57,11 +57,11 @@ class Rules:
         self._mail = mail
         self._store = records(mail.context)
 
-    def describe(self, call: Call, *rules: Rule) -> Json:
+    def describe(self, *rules: Rule) -> Json:
         """These, or all."""
-        rows = [self._row(rule, call) for rule in rules or self._all()]
+        rows = [self._row(rule) for rule in rules or self._all()]
         page = fitting(rows)
-        cut = f"These are {len(page)} of {len(rows)} rules." * (len(page) < len(rows))
+        cut = f"These are {len(page)} of {len(rows)} rules." if len(page) < len(rows) else ""
         return {"rules": page, "notice": cut}
 
     def find(self, name: str) -> Rule:
@@ -81,12 +81,14 @@ class Rules:
         return self.update(Rule(new_id("rule"), name, reach_of(self._mail.context.scope)), settings)
 
     def update(self, rule: Rule, settings: Json) -> Rule:
-        self._require_disabled(rule)
+        """An enabled one only if `settings` says that it is to stay so."""
+        if not settings.get("enabled"):
+            self._require_disabled(rule, " Or give `enable`.")
         if "protect" in settings:
             settings = settings | {"protect": to_json(settings["protect"])}
         if settings.get("action", rule.action) != rule.action:
             settings = {"target": ""} | settings
-        self._check(rule := rule._replace(**settings))
+        self._check(rule := rule._replace(last_run=0, result="", **settings))
         with self._store.write() as db:
             db.execute(f"INSERT OR REPLACE INTO rule VALUES ({', '.join('?' * len(rule))})", rule)
         Plans(self._mail).withdraw_from_rule(rule.id)
@@ -111,6 +113,14 @@ class Rules:
             raise
         self._set(rule, last_run=time.time(), result=f"{counted(result['count'], 'message')}.")
         return result
+
+    def first_run(self, rule: Rule, call: Call) -> Json:
+        """A failure is a notice, since an error would hide that the rule has been saved."""
+        saved = self.describe(rule)
+        try:
+            return saved | self.run(rule, call)
+        except ProtonkitError as error:
+            return saved | {"notice": f"The rule is saved, but could not run. {error}"}
 
     def run_due(self, progress: Progress) -> None:
         """The job. One that fails records why, and does not hold up the others."""
@@ -155,9 +165,10 @@ class Rules:
         for account in writable_accounts(mail, rule.account, scope_of(rule.reach)):
             resolve_target(account, rule.action, rule.target)
 
-    def _require_disabled(self, rule: Rule) -> None:
+    def _require_disabled(self, rule: Rule, otherwise: str = "") -> None:
         if rule.enabled:
-            raise Refused(f"The rule {rule.name!r} is enabled.", fix='Use action="disable" first.')
+            fix = f'Use action="disable" first.{otherwise}'
+            raise Refused(f"The rule {rule.name!r} is enabled.", fix=fix)
 
     def _set(self, rule: Rule, **values: Any) -> Rule:
         columns = ", ".join(f"{name} = ?" for name in values)
@@ -165,9 +176,8 @@ class Rules:
             db.execute(f"UPDATE rule SET {columns} WHERE id = ?", (*values.values(), rule.id))
         return rule._replace(**values)
 
-    def _row(self, rule: Rule, call: Call) -> Json:
-        if plan := Plans(self._mail).of_rule(rule.id):
-            call.propose(plan.approval)  # A scheduled run has no call to do that with.
+    def _row(self, rule: Rule) -> Json:
+        plan = Plans(self._mail).of_rule(rule.id)
         return {
             "name": rule.name,
             "state": "enabled" if rule.enabled else "disabled",

@@ -52,10 +52,8 @@ class Steps:
 
     def _flag(self) -> bool:
         def differing(now: Located, wanted: Filing) -> list[tuple[Flag, bool]]:
-            if now.filing[2:] == wanted[2:]:
-                return []
-            pairs = zip(FLAGS, now.filing[2:], wanted[2:], strict=True)
-            return [(flag, bool(new)) for flag, old, new in pairs if old != new]
+            settings = ((flag, getattr(wanted, flag)) for flag in FLAGS)
+            return [(flag, on) for flag, on in settings if getattr(now.filing, flag) != on]
 
         for (flag, on), folder, uids in (groups := self._groups(differing)):
             with self._attempt(uids):
@@ -115,7 +113,7 @@ class Steps:
 
     def _label(self) -> bool:
         def lacking(now: Located, wanted: Filing) -> list[Box]:
-            missing = wanted.labels and wanted.labels - now.filing.labels
+            missing = wanted.labels - now.filing.labels
             return [self._link.boxes[name] for name in missing if name in self._link.boxes]
 
         for label, folder, uids in (groups := self._groups(lacking)):

@@ -13,7 +13,7 @@ from protonkit_mail.changes.actions import archive_of, destinations, junk_folder
 from protonkit_mail.changes.filing import HOMES, Change, Filing, Intent, Outcome
 from protonkit_mail.changes.history import departed, find_operation
 from protonkit_mail.changes.journal import Journal, Operation
-from protonkit_mail.changes.link import Link
+from protonkit_mail.changes.link import Link, linked
 from protonkit_mail.changes.organizing import keeping, report
 from protonkit_mail.changes.plans import DESTROY, WAITS_SECONDS, Plans
 from protonkit_mail.changes.records import covers
@@ -31,9 +31,7 @@ def undo(mail: Mail, operation_id: str, query: str, call: Call) -> Json:
         keys = {entry.key for entry in entries if not entry.undone}
         beyond = {key for view in views for key in departed(mail, view, original)}
         if query.strip():
-            selection = Selection(mail, [view.including(beyond) for view in views])
-            anywhere = And((*selection.parse(query).parts, Term(ANYWHERE, "in")))
-            keys &= {key for hits in selection.hits(anywhere) for (key,) in hits.execute("m.key")}
+            keys &= _matching(Selection(mail, [view.including(beyond) for view in views]), query)
         junk = junk_folders(views)
         notices = [notice(views)]
     if original.action == DESTROY:
@@ -44,14 +42,14 @@ def undo(mail: Mail, operation_id: str, query: str, call: Call) -> Json:
         for name in accounts
         for key, (before, after) in journal.to_undo(original, name).items()
     )
-    if approved := not journal.may_junk(junked):
+    needs_approval = not journal.may_junk(junked)
+    if needs_approval:
         call.require(_approval(original, query, len(entries), junked))
     if not query.strip():
         Plans(mail).withdraw_rest(original.id)
     if mailbox_too := original.account and not original.undone and (keys or not query):
-        with writing(mail.accounts[original.account]) as writer:
-            if reason := folders.reverse(writer.link, original):
-                raise Refused(reason, fix="`mail_folders` shows what there is now.")
+        with linked(mail.accounts[original.account]) as link:
+            folders.reverse(link, original)
         journal.mark_undone(original)
         notices.append("The folder or label is as it was.")
     # The calls that finish one undo are one operation, so that it too can be undone whole.
@@ -59,7 +57,7 @@ def undo(mail: Mail, operation_id: str, query: str, call: Call) -> Json:
     operation = next(iter(earlier), None) or journal.new("undo", query=query, origin=original.id)
     outcome, remaining = Outcome(), len(keys)
     for name in accounts:
-        lock = writing(mail.accounts[name], approved=approved, departed=beyond)
+        lock = writing(mail.accounts[name], approved=needs_approval, departed=beyond)
         with keeping(outcome, notices), lock as writer:
             changes = {
                 key: one for key, one in journal.to_undo(original, name).items() if key in keys
@@ -73,9 +71,14 @@ def undo(mail: Mail, operation_id: str, query: str, call: Call) -> Json:
     if remaining:
         notices.append("Call `mail_undo` again, with the same arguments, for the rest.")
     elif not keys and not mailbox_too:
-        notices.append(f"Nothing {'that matches ' * bool(query)}is left to undo.")
+        notices.append(f"Nothing {'that matches ' if query else ''}is left to undo.")
     result = report(operation if outcome.changed else None, outcome)
     return result | {"remaining": remaining, "notice": " ".join(filter(None, notices))}
+
+
+def _matching(selection: Selection, query: str) -> set[int]:
+    anywhere = And((*selection.parse(query).parts, Term(ANYWHERE, "in")))
+    return {key for hits in selection.hits(anywhere) for (key,) in hits.execute("m.key")}
 
 
 def _route(change: Change) -> tuple[str, str]:
@@ -86,7 +89,7 @@ def _route(change: Change) -> tuple[str, str]:
 def _approval(original: Operation, query: str, size: int, junked: int) -> Approval:
     digest = sha256(f"{original.id} {size} {query}".encode(errors="replace")).hexdigest()
     summary = f"Undo {original.id}, which sends {counted(junked, 'message')} back to Trash or Spam."
-    quotes = [f"Search: {query}"] * bool(query)
+    quotes = [f"Search: {query}"] if query else []
     return Approval(f"undo-{digest[:10]}", digest, summary, quotes, time.time() + WAITS_SECONDS)
 
 

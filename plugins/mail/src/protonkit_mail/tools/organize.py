@@ -107,7 +107,7 @@ def manage_folder(
     """
     from protonkit_mail.changes import folders
 
-    return folders.manage(mail, action, (name, new_name), kind, account, call)
+    return folders.manage(mail, action, name, new_name, kind, account, call)
 
 
 def rules(
@@ -123,35 +123,39 @@ def rules(
     every_minutes: Annotated[
         int | None, Field(ge=0, le=WEEK_MINUTES, description="A schedule: 15 or more. 0 for none.")
     ] = None,
+    enable: Annotated[
+        bool, Field(description="With create or update: also enable it, and run it now.")
+    ] = False,
 ) -> Json:
-    """Manage saved searches with an action. A rule starts disabled: enable it to run it.
+    """Manage saved searches with an action. Without `enable`, a rule starts disabled.
 
-    Only a disabled rule can be updated. A run, by hand or scheduled, only prepares a `plan` for
-    `mail_apply`.
+    A run, by hand or scheduled, only prepares a `plan` for `mail_apply`.
     """
     from protonkit_mail.changes.rules import Rules
 
     given = {"query": query, "action": then, "target": target, "protect": protect}
-    every = given | {"account": account, "minutes": every_minutes}
+    every = given | {"account": account, "minutes": every_minutes, "enabled": enable or None}
     settings = {key: value for key, value in every.items() if value is not None}
     book, name = Rules(mail), name.strip()
     if settings and action not in ("create", "update"):
         raise InvalidInput(f"{action} changes no setting.", fix="Use create or update for that.")
     if action == "list":
-        return book.describe(call, *[book.find(name)] if name else [])
+        return book.describe(book.find(name)) if name else book.describe()
     if not name:
         raise InvalidInput(f"{action} needs the rule's `name`.", fix="Give one.")
-    if action == "create":
-        return book.describe(call, book.create(name, settings))
-    rule = book.find(name)
-    if action == "run":
-        return book.run(rule, call)
-    if action == "delete":
-        book.delete(rule)
-        return {"deleted": rule.name}
-    if action == "update":
-        return book.describe(call, book.update(rule, settings))
-    return book.describe(call, book.switch(rule, on=action == "enable"))
+    match action:
+        case "create":
+            rule = book.create(name, settings)
+        case "update":
+            rule = book.update(book.find(name), settings)
+        case "enable" | "disable":
+            rule = book.switch(book.find(name), on=action == "enable")
+        case "run":
+            return book.run(book.find(name), call)
+        case "delete":
+            book.delete(rule := book.find(name))
+            return {"deleted": rule.name}
+    return book.first_run(rule, call) if enable else book.describe(rule)
 
 
 def destroy(

@@ -96,6 +96,7 @@ def test_bad_input_is_refused_before_the_mailbox_is_touched(stage):
         ("identities", {"sender": "ceo@bank.example"}),
         ("500 recipients", {"to": [f"p{number}@post.example" for number in range(501)]}),
         ("50000", {"body": "x" * 50_001}),
+        ("2000", {"subject": "x" * 2_001}),
         ("no file", {"attachments": [{"path": "missing.pdf"}]}),
         ("outside", {"attachments": [{"path": str(outside)}]}),
         ("is a link", {"attachments": [{"path": "link.txt"}]}),

@@ -198,6 +198,21 @@ def test_an_original_that_is_too_large_is_refused_and_never_cut(stage):
     assert mail.client.call("mail_reply", id=mail.id("Huge"), body="Too long")["id"]
 
 
+def test_a_reply_without_a_quote_does_not_download_the_originals_files(stage):
+    mail = stage([Letter("Film", files={"a.bin": bytes(500_000)})], allow=["draft"], relayed=True)
+    earlier = mail.relay.passed
+    assert mail.client.call("mail_reply", id=mail.id("Film"), body="Nice")["subject"] == "Re: Film"
+    assert mail.relay.passed - earlier < 50_000
+
+
+def test_a_long_thread_keeps_its_newest_100_references(stage):
+    ids = [f"<{number}@post.example>" for number in range(150)]
+    letter = Letter("Long", headers=["References: " + "\r\n ".join(ids)])
+    mail = ready(stage, letter, provider="gmail")
+    _, draft = drafted(mail, "mail_reply", id=mail.id("Long"), body="Still here")
+    assert draft["References"].split() == [*ids[-99:], letter.message_id]
+
+
 def test_a_draft_or_a_message_without_an_id_gets_no_reply(stage):
     nameless = Letter("Old", source=f"From: {ANA}\r\nSubject: Old\r\n\r\nHello\r\n".encode())
     mail = ready(stage, nameless, Letter("Mine", sender=ME, folder="Drafts"), provider="gmail")

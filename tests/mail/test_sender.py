@@ -24,6 +24,7 @@ CHECKS = {
     "nothing recorded": ([], "unverifiable"),
     "only SPF passed": ([f"{OURS} spf=pass smtp.mailfrom=shop.example"], "unverifiable"),
     "DMARC passed for another": ([f"{OURS} dmarc=pass header.from=evil.example"], "unverifiable"),
+    "signed by false Punycode": ([f"{OURS} dkim=pass header.d=xn--shop-.example"], "unverifiable"),
     "a public suffix signed": ([f"{OURS} dkim=pass header.d=example"], "unverifiable"),
     "forged beside no policy": ([DMARC, f"{OURS} dmarc=none"], "unverifiable"),
     "forged beside no signature": (
@@ -133,6 +134,23 @@ def test_a_regular_sender_does_not_imitate_someone_who_came_long_after(stage):
     )
 
     assert check(mail, "Old 0")["verdict"] == "authentic"
+
+
+@pytest.mark.parametrize(
+    ("written", "coded"), [("bücher", "xn--bcher-kva"), ("straße", "xn--strae-oqa")]
+)
+def test_a_domain_is_the_same_in_unicode_and_in_punycode(stage, written, coded):
+    old = f"From: ana@{written}.example\r\nSubject: Old\r\n\r\n".encode()
+    new = Letter("New", sender=f"ana@{coded}.example", headers=passing(f"{coded}.example"))
+    mail = stage([Letter("Old", source=old, date=EARLIER), new], allow=["organize"])
+
+    result = check(mail, "New")
+
+    assert (result["verdict"], result["domain"]) == ("authentic", f"{written}.example")
+    assert "first_contact" not in result
+    for name in (written, coded):
+        plan = mail.client.call("mail_plan", query="", action="trash", protect=[f"{name}.example"])
+        assert plan["protected"] == 2
 
 
 def test_it_tells_of_a_first_contact_and_where_links_and_replies_lead(mail):

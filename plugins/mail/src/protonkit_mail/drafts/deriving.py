@@ -25,6 +25,7 @@ from protonkit_mail.drafts.people import Identities, distinct, is_among, named_i
 from protonkit_mail.drafts.quoting import Body, body_of, forwarded, quoted
 from protonkit_mail.drafts.wishes import Wishes
 from protonkit_mail.index.entry import SELF_REFERENCE
+from protonkit_mail.sender.domains import readable_host
 
 _REPLY = re.compile(r"re ?:", re.IGNORECASE)
 _FORWARD = re.compile(r"fwd? ?:", re.IGNORECASE)
@@ -56,7 +57,7 @@ def edit(original: Original, wishes: Wishes, files: Sequence[File]) -> Draft:
         if getattr(wishes, field) is None:
             setattr(draft, field, named_in(held, field.title(), draft.notices))
     if not wishes.sender:
-        draft.sender = [*named_in(held, "From", draft.notices), draft.sender][0]
+        draft.sender = next(iter(named_in(held, "From", draft.notices)), draft.sender)
     if wishes.subject is None:
         draft.subject = held.subject
     # Text and HTML change together: Proton keeps only the HTML, so an old one would win.
@@ -157,8 +158,8 @@ def _address_reply(draft: Draft, original: Original, to_all: bool) -> None:
 
 def _warn_if_diverted(draft: Draft, parent: Message) -> None:
     author = parent.sender.email if parent.sender else ""
-    domain = "@" + author.rpartition("@")[2]
-    if elsewhere := [one.email for one in draft.to if not one.email.lower().endswith(domain)]:
+    domain = readable_host(author)
+    if elsewhere := [one.email for one in draft.to if readable_host(one.email) != domain]:
         draft.notices.append(
             f"Check the recipient: the message's Reply-To or Sender leads to {elsewhere[0]}, on "
             f"another domain than its author, {one_line(author, 100) or 'who has no address'}."

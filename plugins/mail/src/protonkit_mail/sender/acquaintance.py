@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice, product
 from typing import NamedTuple
 
 from protonkit.kit.headers import Address
@@ -10,7 +11,7 @@ from protonkit_mail.index.boxes import JUNK
 from protonkit_mail.index.operators import addressees
 from protonkit_mail.index.schema import hashed
 from protonkit_mail.index.view import View, id_list
-from protonkit_mail.sender.domains import PUBLIC_PROVIDERS, imitates, outline, owner
+from protonkit_mail.sender.domains import PUBLIC_PROVIDERS, imitates, outline, owner, spellings
 
 NEVER = 1 << 62
 MAX_CANDIDATES = 200
@@ -36,23 +37,22 @@ class Imitation(NamedTuple):
 
 
 def standing(views: Sequence[View], email: str) -> Standing:
-    key, received, first = hashed(email), 0, NEVER
-    for view in views:
+    received, first, known = 0, NEVER, False
+    for view, spelling in product(views, spellings(email)):
+        key = hashed(spelling)
         kept, oldest = view.execute(
             f"""SELECT total(folder NOT IN {id_list(view.with_role(*JUNK))}), min(ts)
             FROM visible WHERE sender = ?""",
             (key,),
         ).get
         received, first = received + int(kept), min(first, NEVER if oldest is None else oldest)
-    known = any(email in v.settings.own_addresses or addressees(v, only=key) for v in views)
+        known = known or spelling in view.settings.own_addresses or bool(addressees(view, only=key))
     return Standing(received, first, known)
 
 
 def imitated(views: Sequence[View], sender: Address, theirs: Standing) -> Imitation | None:
     """Someone better established whom this sender's domain or display name resembles."""
-    for number, candidate in enumerate(_resembled(views, sender)):
-        if number == MAX_CANDIDATES:
-            break
+    for candidate in islice(_resembled(views, sender), MAX_CANDIDATES):
         other = standing(views, candidate.address)
         if theirs.received >= REGULAR and theirs.first + HALF_A_YEAR < other.first < NEVER:
             continue  # A friend's former address, or a firm with a like name, was here first.
@@ -88,7 +88,7 @@ def _resembled(views: Sequence[View], sender: Address) -> Iterator[Imitation]:
                 alike[genuine] = imitates(host, genuine)
             if alike[genuine]:
                 yield Imitation(email, by_domain=True)
-            elif name and outline(their_name) in orders and email != sender.email:
+            elif name and outline(their_name) in orders and email not in spellings(sender.email):
                 brand, same_name = genuine.partition(".")[0], domain.partition(".")[0]
                 # One word names a firm, where it is the firm's domain; else it is a first name.
                 if (telling or outline(brand) == name) and (shared or brand != same_name):

@@ -2,28 +2,20 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 _CODES = (
     "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SGD|HKD|MXN|BRL|SEK|NOK|DKK|ISK|PLN|CZK|HUF|RON|BGN|TRY"
     "|RUB|UAH|INR|KRW|ILS|ZAR|AED|THB"
 )
-_SIGNS = {
-    **{"€": "EUR", "Euro": "EUR", "euro": "EUR", "euros": "EUR", "£": "GBP", "Fr.": "CHF"},
-    **{"US$": "USD", "CA$": "CAD", "C$": "CAD", "AU$": "AUD", "A$": "AUD", "NZ$": "NZD"},
-    **{"HK$": "HKD", "S$": "SGD", "MX$": "MXN", "R$": "BRL", "zł": "PLN", "Kč": "CZK"},
-    **{"Ft": "HUF", "lei": "RON", "₺": "TRY", "₽": "RUB", "руб": "RUB", "₴": "UAH", "грн": "UAH"},
-    **{
-        "₹": "INR",
-        "Rs.": "INR",
-        "₩": "KRW",
-        "₪": "ILS",
-        "￥": "¥",
-        "￡": "GBP",
-        "円": "JPY",
-        "元": "CNY",
-    },
-}
+_WRITTEN = {
+    "EUR": "€ Euro euro euros", "GBP": "£ ￡", "CHF": "Fr.", "USD": "US$", "CAD": "CA$ C$",
+    "AUD": "AU$ A$", "NZD": "NZ$", "HKD": "HK$", "SGD": "S$", "MXN": "MX$", "BRL": "R$",
+    "PLN": "zł", "CZK": "Kč", "HUF": "Ft", "RON": "lei", "TRY": "₺", "RUB": "₽ руб",
+    "UAH": "₴ грн", "INR": "₹ Rs.", "KRW": "₩", "ILS": "₪", "JPY": "円", "CNY": "元", "¥": "￥",
+}  # fmt: skip
+_SIGNS = {sign: code for code, signs in _WRITTEN.items() for sign in signs.split()}
 SHARED_SIGNS = {
     "$": ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "MXN"),
     "¥": ("JPY", "CNY"),
@@ -31,16 +23,23 @@ SHARED_SIGNS = {
 }
 _CURRENCY = "|".join([_CODES, *map(re.escape, [*_SIGNS, *SHARED_SIGNS]), r"kr\."])
 _SPACE = "[ \xa0\u202f\u2009]"
-_NUMBER = re.compile(
-    r"\d(?<![\d,]\d)(?<![\d\s$€£]\.\d)"
-    rf"(?:\d{{0,2}}(?:(?:,\d\d(?=,))*+(?:,\d{{3}})++|(?:\.\d{{3}})++|(?:['’]\d{{3}})++"
-    rf"|(?:{_SPACE}\d{{3}}(?!\d))++)|\d{{0,11}})(?:[.,]\d\d?|€\d\d|[.,][-–]{{1,2}})?+(?![.,]?\d)",
-    re.ASCII,
+_FIRST_DIGIT = r"\d(?<![\d,]\d)(?<![\d\s$€£]\.\d)"
+_GROUPED = (
+    r"\d{0,2}(?:(?:,\d\d(?=,))*+(?:,\d{3})++|(?:\.\d{3})++|(?:['’]\d{3})++"
+    rf"|(?:{_SPACE}\d{{3}}(?!\d))++)"
 )
+# The French write 12€50 and 12 € 50. What follows tells cents from the start of something else.
+_AFTER_CENTS = (
+    rf"{_SPACE}*+(?:\Z|[\r\n|;)!]|[.,](?!\d)"
+    r"|(?i:ttc|ht|par|pour|le|au|à|de|en|sur|et|a|est|chez|cts?|cent(?:ime)?s?)(?:\s|[.,]|\Z))"
+)
+_EURO_AND_SPACE = rf"{_SPACE}?(?:€|euros?){_SPACE}"
+_CENTS = rf"[.,]\d\d?|€\d\d|{_EURO_AND_SPACE}\d\d(?={_AFTER_CENTS})|[.,][-–]{{1,2}}"
+_NUMBER = re.compile(rf"{_FIRST_DIGIT}(?:{_GROUPED}|\d{{0,11}})(?:{_CENTS})?+(?![.,]?\d)", re.ASCII)
 _BEFORE = re.compile(rf"([-−]?)(?<![A-Za-z])({_CURRENCY}){_SPACE}{{0,3}}(?:\| )?([-−]?)\Z")
 _AFTER = re.compile(rf"{_SPACE}?({_CURRENCY})(?![A-Za-z\d])")
 _ANY_CURRENCY = re.compile(rf"(?<![A-Za-z])(?:{_CODES}|[€£$])(?![A-Za-z])")
-_DECIMALS = re.compile(r"[.,€](\d\d?)\Z")
+_DECIMALS = re.compile(rf"(?:[.,€]|{_EURO_AND_SPACE})(\d\d?)\Z")
 _MEASURE = re.compile(r"\s?(?:%|(?i:km|mi|miles|kg|g|lbs?|oz|l|kwh|m³|[gm]b|h|hrs?|hours|min)\b)")
 # Not a hyphen, nor the end of a line of dashes that leads to the amount.
 _MINUS = re.compile(r"(?<![\w-])[-−]")
@@ -60,13 +59,13 @@ class Amount(NamedTuple):
 def amounts(text: str) -> Iterator[Amount]:
     """Each number that has a currency beside it, or two decimal places."""
     taken = 0
-    for _, number in zip(range(_MOST_NUMBERS), _NUMBER.finditer(text), strict=False):
+    for number in islice(_NUMBER.finditer(text), _MOST_NUMBERS):
         (start, end), written = number.span(), number[0]
         decimals = _DECIMALS.search(written)
         before = _BEFORE.search(text, max(taken, start - 8), start)
         after = _AFTER.match(text, end)
         negative = bool(start and _MINUS.match(text, start - 1))
-        if "€" in written:  # As the French write 12€50.
+        if "€" in written or "euro" in written:
             sign = "€"
         elif before and not (after and after[1] in SHARED_SIGNS.get(before[2], ())):
             sign, negative = before[2], bool(before[3] or _MINUS.match(text, before.start()))
@@ -77,7 +76,8 @@ def amounts(text: str) -> Iterator[Amount]:
         else:
             continue
         whole = re.sub(r"\D", "", written[: decimals.start()] if decimals else written)
-        value = f"{'-' * negative}{whole.lstrip('0') or 0}{f'.{decimals[1]}' if decimals else ''}"
+        value = ("-" if negative else "") + (whole.lstrip("0") or "0")
+        value += f".{decimals[1]}" if decimals else ""
         yield Amount(value, _code(sign), written, before.start() if before else start, end)
         taken = end
 

@@ -128,9 +128,8 @@ class _Reading:
             self.doubts.append(f"{how_many} labelled as the total.")
             return None
         total = next((one for one in totals if one.currency), totals[0])
-        if re.fullmatch(r"\d+[.,]\d{3}", total.written) and not self._groups_with(
-            total.written[-4]
-        ):
+        ambiguous = re.fullmatch(r"\d+([.,])\d{3}", total.written)
+        if ambiguous and not self._groups_with(ambiguous[1]):
             self.doubts.append(f"{total.written} is read as {total.value}.")
         return total if total.currency else total._replace(currency=sole_currency(self._text))
 

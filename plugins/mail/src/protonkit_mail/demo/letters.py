@@ -50,7 +50,8 @@ class Letter:
 
     @property
     def flags(self) -> list[str]:
-        return ["\\Seen"] * (not self.unread) + ["\\Flagged"] * self.starred
+        held = {"\\Seen": not self.unread, "\\Flagged": self.starred}
+        return [flag for flag, is_set in held.items() if is_set]
 
     def raw(self) -> bytes:
         if self.source:

@@ -40,59 +40,58 @@ def save_matching(
     mail: Mail, call: Call, query: str, account: str | None, folder: str, cursor: str | None
 ) -> Json:
     request = (query, account, folder)
-    done = read_cursor(cursor, request) if cursor else []
-    batch = _Batch(call.save_folder, folder)
+    start = read_cursor(cursor, request) if cursor else []
+    batch = _Batch(call.save_folder, folder, start)
     with mail.views(account) as views:
         selection = Selection(mail, views)
         parsed = selection.parse(query)
         every = selection.hits(parsed)
         having = [hits.narrowed(f"m.flags & {HAS_ATTACHMENT}") for hits in every]
         lacking = [hits.narrowed(f"NOT m.flags & {HAS_ATTACHMENT}") for hits in every]
-        total, bare = (sum(hits.count() for hits in some) for some in (having, lacking))
-        # From just before the cursor's message, which may have more files.
-        messages = _oldest(having, done and [done[0], done[1] - 1], MESSAGES_A_CALL + 1)
+        total, bare = (sum(hits.count() for hits in some) for some in (every, lacking))
+        messages = _oldest(having, _just_before(start), MESSAGES_A_CALL + 1)
         for _, message in [] if cursor else _oldest(lacking, (), LISTED_WITHOUT_FILES):
-            pictures = ", only pictures within its text" * bool(message.head.get("files"))
+            pictures = ", only pictures within its text" if message.head.get("files") else ""
             batch.skip(message, f"It has no attachment{pictures}.")
-        notices = [notice(views, not_searched(views) if Matcher(parsed).applies else "")]
-    more, start = len(messages) > MESSAGES_A_CALL, done
-    for item in _items(mail, parsed, messages[:MESSAGES_A_CALL], call):
-        if item.position <= done:
-            continue
-        if batch.is_full or (done != start and not call.seconds_left):
-            more = True
-            break
-        try:
-            batch.take(item)
-        except Unavailable as error:
-            if not batch.paths:
-                raise
-            notices.append(f"{error.message} {error.fix}")
-            more = True
-            break
-        done = item.position
-    notices.append(damage_notice(batch.damaged))
+        batch.notices.append(notice(views, not_searched(views) if Matcher(parsed).applies else ""))
+    finished = batch.take_all(_items(mail, parsed, messages[:MESSAGES_A_CALL], call), call)
+    more = not finished or len(messages) > MESSAGES_A_CALL
+    notices = [*batch.notices, damage_notice(batch.damaged)]
     if bare and not cursor:
         notices.append(
             f"No attachment in {counted(bare, 'matching message')}, of which `skipped` lists up to "
             f"{LISTED_WITHOUT_FILES}. An `id` alone saves a message as .eml."
         )
-    if any(file[4] for _, message in messages for file in message.head.get("files", ())):
+    if any(len(_attached(one)) < len(one.head.get("files", ())) for _, one in messages):
         notices.append("Pictures within a text, such as logos, are saved only by `id` and `index`.")
-    if not total and not bare:
+    if not total:
         notices.append("No message matches. `mail_search` with this query says why.")
     if more:
         notices.append("There is more: call again with `next_cursor`. Nothing is saved twice.")
     return {
-        "total": total + bare,
+        "total": total,
         "saved": len(batch.paths),
         "bytes": batch.bytes,
         "paths": batch.paths,
         "quarantined": bool(batch.paths) and batch.quarantined,
         "skipped": batch.skipped,
-        "next_cursor": make_cursor(done, request) if more else None,
+        "next_cursor": make_cursor(batch.position, request) if more else None,
         "notice": " ".join(filter(None, notices)),
     }
+
+
+def _just_before(position: Sequence[float]) -> Sequence[float]:
+    """The message at a cursor may have more files."""
+    if not position:
+        return ()
+    order, key, _ = position
+    return order, key - 1
+
+
+def _attached(message: Stored) -> list[tuple[int, str, str]]:
+    """The index, name and type of each file that is not a picture within the text."""
+    files = message.head.get("files", ())
+    return [(index, name, kind) for index, name, kind, _, embedded in files if not embedded]
 
 
 def _oldest(
@@ -113,30 +112,46 @@ def _items(
     for number, (order, message) in enumerate(messages):
         call.progress(number, len(messages))
         original = Original(mail, message)
-        files = [file for file in message.head.get("files", ()) if not file[4]]
-        wanted = meant(query, [(name, media_type) for _, name, media_type, *_ in files])
-        for (index, name, *_), chosen in zip(files, wanted, strict=True):
+        files = _attached(message)
+        wanted = meant(query, [(name, media_type) for _, name, media_type in files])
+        for (index, name, _), chosen in zip(files, wanted, strict=True):
             yield _Item([order, message.key, index], original, index, name, chosen)
 
 
 class _Batch:
     """What one call has saved and skipped."""
 
-    def __init__(self, place: SaveFolder, folder: str) -> None:
+    def __init__(self, place: SaveFolder, folder: str, position: list[float]) -> None:
         place.check()
         self._place, self._folder = place, folder
         self._room = PAGE_CHARS
+        self.position = position
+        """Of the last file that has been dealt with."""
+        self.notices: list[str] = []
         self.paths: list[str] = []
         self.skipped: list[Json] = []
         self.damaged: list[str] = []
         self.bytes = 0
         self.quarantined = True
 
-    @property
-    def is_full(self) -> bool:
-        return self._room <= 0 or self.bytes >= BYTES_A_CALL
+    def take_all(self, items: Iterator[_Item], call: Call) -> bool:
+        """Returns whether it got to the end. It takes at least one, however late it is."""
+        start = self.position
+        for item in (item for item in items if item.position > start):
+            is_full = self._room <= 0 or self.bytes >= BYTES_A_CALL
+            if is_full or (self.position != start and not call.seconds_left):
+                return False
+            try:
+                self._take(item)
+            except Unavailable as error:
+                if not self.paths:
+                    raise
+                self.notices.append(f"{error.message} {error.fix}")
+                return False
+            self.position = item.position
+        return True
 
-    def take(self, item: _Item) -> None:
+    def _take(self, item: _Item) -> None:
         if isinstance(data := _load(item), str):
             self.skip(item.original.stored, data, item)
             return
@@ -146,7 +161,8 @@ class _Batch:
             return
         saved = self._place.save(data, name, folder=self._folder)
         self.paths.append(str(saved.path))
-        self.damaged += [saved.path.name] * item.original.attachment(item.number).damaged
+        if item.original.attachment(item.number).damaged:
+            self.damaged.append(saved.path.name)
         self.bytes += saved.size
         self.quarantined &= saved.quarantined
         self._room -= len(to_json(self.paths[-1])) + 1

@@ -16,6 +16,7 @@ __all__ = ["add_proton_account", "ask_name", "forget", "set_up"]
 
 Plan = Literal["paid", "free"]
 TO_REVOKE = {"proton": proton.TO_REVOKE, "gmail": gmail.TO_REVOKE}
+RECORDS_STAY = "The journal, plans and rules go only with a `protonkit logout` of everything."
 
 
 def set_up(
@@ -35,7 +36,9 @@ def set_up(
     """Add a mail account, or repair one. The password comes from a hidden prompt or from stdin."""
     known = configured(context).get(name or "")
     for_bridge = bool(port or cert_sha256 or trust_certificate)
-    implied = "files" if path else "proton" if for_bridge or plan else known and known.provider
+    implied = known.provider if known else None
+    if path or for_bridge or plan:
+        implied = "files" if path else "proton"
     chosen = provider or implied or _ask_provider(prompter, address)
     evident = "paid" if for_bridge or known else None
     if chosen == "proton" and (plan or evident or _ask_plan(prompter, path)) == "free":
@@ -87,5 +90,6 @@ def forget(context: Context) -> str:
     for file in context.paths.cache.glob("mail-*"):
         file.unlink()
     remaining = [text for provider, text in TO_REVOKE.items() if provider in providers.values()]
-    kept = "The journal, plans and rules go only with a `protonkit logout` of everything."
-    return " ".join(remaining + [kept] * records(context).file.exists())
+    if records(context).file.exists():
+        remaining.append(RECORDS_STAY)
+    return " ".join(remaining)

@@ -33,7 +33,9 @@ def add_export(
     if address is None:
         # Proton's Export Tool names its folder after the address.
         named = [part for part in path.parts[-2:] if re.fullmatch(r"[\w.+'-]+@[\w.-]+", part)]
-        likely = accounts[name].address if name in accounts else "".join(named[:1] * path.is_dir())
+        likely = named[0] if named and path.is_dir() else ""
+        if name in accounts:
+            likely = accounts[name].address
         address = prompter.ask(
             "Your address, to tell your own mail (optional)", "--address", likely
         )

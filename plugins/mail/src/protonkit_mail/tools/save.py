@@ -58,7 +58,7 @@ def _save_one(
     else:
         file = original.attachment(index)
         data, media_type, suggested = file.data(), file.type, file.name
-        notice = damage_notice([file.name] * file.damaged)
+        notice = damage_notice([file.name] if file.damaged else [])
     if not inline:
         return call.save_folder.save(data, suggested, name=name).fields() | {"notice": notice}
     require_document(BytesIO(), suggested)  # Another `name` does not make it a document.

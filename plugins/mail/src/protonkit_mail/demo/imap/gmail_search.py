@@ -16,23 +16,13 @@ from protonkit_mail.demo.imap.parts import Part
 _PACIFIC = timezone(timedelta(hours=-8))
 _HEADERS = {name: name for name in ("from", "to", "cc", "bcc", "subject")}
 _HEADERS |= {"list": "List-Id", "rfc822msgid": "Message-Id", "deliveredto": "Delivered-To"}
-_OTHERS = (
-    "category",
-    "filename",
-    "has",
-    "is",
-    "in",
-    "label",
-    "after",
-    "before",
-    "larger",
-    "smaller",
-)
+_OTHERS = ("category", "filename", "has", "is", "in", "label")
+_BOUNDS = ("after", "before", "larger", "smaller")
 
 
 def matcher(text: str, labels_of: Callable[[Message], set[str]]) -> Test:
     try:
-        tree = query.parse(text, [*_HEADERS, *_OTHERS])
+        tree = query.parse(text, [*_HEADERS, *_OTHERS, *_BOUNDS])
     except InvalidInput as error:
         raise ValueError(text) from error
 

@@ -276,3 +276,14 @@ def test_the_command_line_gives_the_same_answer(mail):
     assert json.loads(as_json.stdout)["messages"] == mail.rows("timed")
     table = mail.home.run("mail", "search", "POL-358").stdout
     assert all(part in table for part in ("Lease", "Ana Lopez", mail.id("Lease"), "1 found"))
+
+
+def test_a_domain_is_found_in_unicode_though_it_came_in_punycode(stage):
+    mail = stage([Letter("Order", sender="Shop <info@xn--bcher-kva.example>"), Letter("Other")])
+    for query in (
+        "from:info@bücher.example",
+        "from:bücher",
+        "info@bücher.example",
+        "from:xn--bcher",
+    ):
+        assert mail.find(query) == ["Order"], query

@@ -1,6 +1,6 @@
 """From a fetched message to all that the index stores of it. This is most of a sync's work."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from protonkit.kit import mime
@@ -12,6 +12,7 @@ from protonkit_mail.index.content import File, Head, files_of, pack_body, pack_h
 from protonkit_mail.index.schema import hashed
 from protonkit_mail.message.receipts import read_receipt
 from protonkit_mail.message.traits import Traits, topic, traits
+from protonkit_mail.sender.domains import readable_host
 from protonkit_mail.sources.base import MAX_MESSAGE_BYTES, Copy
 
 MAX_BODY_CHARS = 5_000_000
@@ -57,15 +58,24 @@ def text_columns(head: Head, body: str, attached: str = "") -> tuple[str, ...]:
     columns = (
         without_links(body),
         head.get("subject", ""),
-        head.get("sender", ""),
-        "\n".join(head.get("to", ())),
-        "\n".join(head.get("cc", ())),
-        "\n".join(head.get("bcc", ())),
+        _searchable([head.get("sender", "")]),
+        _searchable(head.get("to", ())),
+        _searchable(head.get("cc", ())),
+        _searchable(head.get("bcc", ())),
         head.get("list", ""),
         "\n".join(file.name for file in files_of(head)),
         attached,
     )
     return tuple(map(fold, columns))
+
+
+def _searchable(addresses: Sequence[str]) -> str:
+    """With each address whose host is in Punycode once more, as a person would type it."""
+    text = "\n".join(addresses)
+    if "xn--" not in text:
+        return text
+    emails = (address.rpartition("<")[2].rstrip(">") for address in addresses if "xn--" in address)
+    return "\n".join([text, *(f"{one.rpartition('@')[0]}@{readable_host(one)}" for one in emails)])
 
 
 def _entry(copy: Copy, message: mime.Message, own_addresses: Collection[str], flaw: str) -> Entry:

@@ -16,6 +16,7 @@ from protonkit_mail.index import schema
 from protonkit_mail.index.boxes import JUNK, Box, find_box
 from protonkit_mail.index.schema import MINE, RECIPIENT_FIELDS, hash_list, hashed
 from protonkit_mail.index.view import View, id_list
+from protonkit_mail.sender.domains import spellings
 
 ANYWHERE = "anywhere"
 EVERYTHING, NOTHING = Where("1"), Where("0")
@@ -118,7 +119,7 @@ class Operators:
                 return Where(f"m.flags & {MINE}")
             keys = self.view.me
         elif not term.prefix and (addresses := _whole_addresses(term.text)):
-            keys = hash_list(addresses)
+            keys = hash_list(one for address in addresses for one in spellings(address))
         else:
             return match(term, COLUMNS[term.operator])
         if term.operator == "from":

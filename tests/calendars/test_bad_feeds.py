@@ -62,11 +62,12 @@ def test_sloppy_blocks_are_still_read(load):
         event("Stray line", NINE, "this is no property", 'ATTENDEE;CN="Ana:mailto:a@x.test'),
         event("Backwards", span("20260610", "1000", "0900")),
         event("Odd parameter", "DTSTART;;TZID=Europe/London:20260610T080000"),
+        event("From JavaScript", "DTSTART:2026-06-10T07:00:00.000Z"),
         f"BEGIN:VEVENT\r\n{NINE}\r\nEND:VEVENT\r\n",
         f"BEGIN:VTODO\r\nSUMMARY:A task\r\n{NINE}\r\nEND:VTODO\r\n",
     )
     rows = day(client)["events"]
-    assert [row["start"][11:16] for row in rows] == ["09:00"] * 5
+    assert [row["start"][11:16] for row in rows] == ["09:00"] * 6
     assert "(no title)" in [row["title"] for row in rows]
 
 

@@ -116,7 +116,7 @@ def set_up(home, link, *flags):
 def test_setup_proves_and_stores_a_link_and_logout_says_how_to_revoke_it(home, server):
     server.body = feed(*EVENTS)
     pasted = server.link.replace("?", r"\?").replace("&", r"\&")
-    added = set_up(home, f' "{pasted}" ', "--name", "family")
+    added = set_up(home, f'\x16 "{pasted}" ', "--name", "family")
     assert added.returncode == 0, added.stderr
     assert "2 events" in added.stdout
     assert "not Proton's" in added.stdout

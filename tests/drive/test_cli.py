@@ -98,6 +98,12 @@ def test_every_awkward_name_lists_and_opens_its_own_file(home, cloud):
     assert leftovers(home) == []
 
 
+def test_a_revision_that_is_not_text_does_not_stop_a_listing(home, cloud):
+    cloud.nodes[uid_of(cloud, "Expenses.csv")]["json"]["activeRevision"]["uid"] = "half \ud83d"
+    cloud.publish()
+    assert home.local().call("drive_list", path="Taxes")["total"] == 2
+
+
 def test_shares_with_one_name_are_told_apart(home, cloud):
     cloud.add(cloud.add(cloud.shared, "Walking club"), "Other.txt", b"other")
     cloud.publish()

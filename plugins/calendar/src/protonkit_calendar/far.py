@@ -17,10 +17,15 @@ def zones_of(head: str, definitions: str, user: tzinfo) -> Zones:
     return Zones(Document(head, json.loads(definitions), []), user)
 
 
+@lru_cache(maxsize=64)
+def _series(blocks: str, zones: Zones) -> Series:
+    return Series([Entry(block, zones) for block in json.loads(blocks)])
+
+
 @lru_cache(maxsize=2048)
 def in_year(blocks: str, zones: Zones, year: int) -> list[Placed] | None:
     """None if following the series that far takes too long."""
-    series = Series([Entry(block, zones) for block in json.loads(blocks)])
+    series = _series(blocks, zones)
     try:
         with bounded(SERIES_SECONDS):
             return list(series.starting(stamp(date(year, 1, 1)), stamp(date(year + 1, 1, 1))))

@@ -129,7 +129,7 @@ class _Writer:
 
     def _insert(self, uid: int, key: str, series: Series, event: Entry) -> int:
         said = event.describe(self._reader.addresses) | series.pattern
-        if series.is_cancelled(event):
+        if series.departures.is_cancelled(event):
             said["cancelled"] = True
         brief = {name: said[name] for name in _ROW_FIELDS if name in said}
         if "location" in said and said["location"] != said.get("join"):

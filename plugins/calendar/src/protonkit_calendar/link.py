@@ -25,7 +25,7 @@ class Link:
     @classmethod
     def read(cls, text: str) -> "Link":
         # Pasting adds quotes, line breaks, a shell's backslashes and a web page's &amp;.
-        url = re.sub(r"[\\\r\n]", "", text).strip("\ufeff \t'\"<>“”").replace("&amp;", "&")
+        url = re.sub(r"[\\\x00-\x1f]", "", text).strip("\ufeff '\"<>“”").replace("&amp;", "&")
         url = re.sub(r"(?i)^webcals?://", "https://", url)
         try:
             parts = urlsplit(url)

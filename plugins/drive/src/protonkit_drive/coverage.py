@@ -13,11 +13,6 @@ from protonkit_drive.source import Place
 from protonkit_drive.visit import MAX_DEPTH
 
 _STALE_SECONDS = {Place.LOCAL: 3600, Place.REMOTE: 900, Place.PLACEHOLDER: 900}
-_NAMES = {
-    Place.LOCAL: "The Drive folder",
-    Place.REMOTE: "The cloud",
-    Place.PLACEHOLDER: "The cloud",
-}
 
 
 def gaps(drive: Drive, top: str, depth: int = MAX_DEPTH + 1) -> list[str]:
@@ -42,7 +37,9 @@ def ages(drive: Drive) -> list[str]:
         for place, stale in _STALE_SECONDS.items():
             query = "SELECT min(listed) FROM listing WHERE place = ? AND listed > 0"
             if (listed := db.execute(query, (place,)).get) and abs(time.time() - listed) > stale:
-                oldest.setdefault(_NAMES[place], listed)
+                oldest.setdefault(
+                    "The Drive folder" if place == Place.LOCAL else "The cloud", listed
+                )
     return [f"{name} was last read in full {ago(listed)}." for name, listed in oldest.items()]
 
 

@@ -7,7 +7,7 @@ from protonkit.plugin import Context
 from protonkit_drive import paths
 from protonkit_drive.catalogue import Catalogue
 from protonkit_drive.exclusions import Exclusions
-from protonkit_drive.folder import Folder
+from protonkit_drive.folder import ROOT, Folder
 from protonkit_drive.settings import settings_of
 from protonkit_drive.source import Entry, Kind, Place, Source
 
@@ -49,7 +49,7 @@ class Drive:
             for root in (paths.ROOTS if self.settings.cli else ())
         }
         if self.settings.folder:
-            roots[paths.MY_FILES] = Entry(paths.MY_FILES, Kind.FOLDER, Place.LOCAL)
+            roots[paths.MY_FILES] = ROOT
         return list(roots.values())
 
     def needs_cli(self, entry: Entry) -> bool:

@@ -12,6 +12,8 @@ from protonkit.plugin import NotFound, Unavailable
 from protonkit_drive import paths
 from protonkit_drive.source import Entry, Kind, Listing, Place, SourceDown
 
+ROOT = Entry(paths.MY_FILES, Kind.FOLDER, Place.LOCAL)
+
 _SF_DATALESS = 0x40000000
 _WINDOWS_RECALL_OR_OFFLINE = 0x400000 | 0x40000 | 0x1000
 _WINDOWS_LINK = 0x20000000

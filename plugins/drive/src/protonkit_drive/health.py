@@ -6,9 +6,9 @@ from functools import partial
 from protonkit.documents import sandbox_check
 from protonkit.kit.values import counted
 from protonkit.plugin import Check, Context, Finding, Status
-from protonkit_drive import coverage, paths
+from protonkit_drive import coverage
 from protonkit_drive.drive import Drive
-from protonkit_drive.source import Entry, Kind, Place
+from protonkit_drive.folder import ROOT
 from protonkit_drive.visit import Visit
 
 
@@ -24,26 +24,28 @@ def checks_for(context: Context) -> Iterator[Check]:
 
 def status_of(context: Context) -> Status:
     drive = context.shared(Drive)
-    counts = coverage.tally(drive)
+    files, with_text = _files(drive)
+    notices = coverage.gaps(drive, "/") + coverage.ages(drive) + coverage.unsearched(drive)
     return Status(
         {
             "sources": [name for name in ("folder", "cli") if getattr(drive.settings, name)],
             "excluded_paths": len(drive.settings.exclude),
-            "files": counts.total() - counts["folder"],
-            "with_text": counts["read"] + counts["cut"],
-            "notice": " ".join(_shortfalls(drive) + coverage.unsearched(drive)),
+            "files": files,
+            "with_text": with_text,
+            "notice": " ".join(notices),
         }
     )
 
 
-def _shortfalls(drive: Drive) -> list[str]:
-    return coverage.gaps(drive, "/") + coverage.ages(drive)
+def _files(drive: Drive) -> tuple[int, int]:
+    """How many there are, and how many with their text."""
+    counts = coverage.tally(drive)
+    return counts.total() - counts["folder"], counts["read"] + counts["cut"]
 
 
 def _check_folder(drive: Drive) -> Finding:
     assert drive.folder
-    found = drive.folder.children(Entry(paths.MY_FILES, Kind.FOLDER, Place.LOCAL), 0).entries
-    if not found:
+    if not drive.folder.children(ROOT, 0).entries:
         return Finding.warning(
             f"{drive.settings.folder} is empty.",
             fix="Start the Proton Drive app, or mount the folder.",
@@ -76,6 +78,5 @@ def _check_catalogue(drive: Drive) -> Finding:
             return Finding.warning(
                 f"Path {number} of `download` does not exist.", fix="Correct it in the config."
             )
-    counts = coverage.tally(drive)
-    files, read = counts.total() - counts["folder"], counts["read"] + counts["cut"]
-    return Finding.ok(f"{counted(files, 'file')}, {read:,} of them with their text.")
+    files, with_text = _files(drive)
+    return Finding.ok(f"{counted(files, 'file')}, {with_text:,} of them with their text.")

@@ -10,7 +10,6 @@ from protonkit.kit.config import editing
 from protonkit.plugin import Context, InvalidInput, Prompter, Refused, SetupStep
 from protonkit_drive import paths
 from protonkit_drive.settings import settings_of
-from protonkit_drive.source import Entry, Kind, Place
 
 PUBLISHED_HASHES = "https://proton.me/download/drive/cli/version.json"
 _APP_FOLDERS = (
@@ -110,9 +109,9 @@ def _extended(kept: tuple[str, ...], more: list[str] | None) -> list[str]:
 
 
 def _proven_folder(root: Path) -> Path:
-    from protonkit_drive.folder import Folder
+    from protonkit_drive.folder import ROOT, Folder
 
-    Folder(root).children(Entry(paths.MY_FILES, Kind.FOLDER, Place.LOCAL), 0)
+    Folder(root).children(ROOT, 0)
     return root
 
 

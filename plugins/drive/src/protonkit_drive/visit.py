@@ -21,6 +21,7 @@ _CLOCK_TICK_SECONDS = 2
 _RETRY_SECONDS = 2
 _SAVE_SECONDS = 0.5
 _FOLDERS_A_SAVE = 200
+_NAMES_COMPARED = 2000
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Visit:
         self._deadline = time.monotonic() + seconds
         self._patience = patience or drive.settings.cli_timeout
         self._down: dict[bool, SourceDown] = {}
+        """The sources that have failed, by whether each is the CLI."""
         self._fresh: set[str] = set()
 
     @property
@@ -156,8 +158,8 @@ class Visit:
             )
         if problem := self.catalogue.listed(folder).problem:
             raise Unavailable(f"{name!r} was not found, but may be there.", fix=problem)
-        siblings = [entry.name for entry in self.catalogue.below(folder.path, 1, "", 2000)[1]]
-        hint = suggest(name, siblings)
+        siblings = self.catalogue.below(folder.path, 1, _NAMES_COMPARED).entries
+        hint = suggest(name, (entry.name for entry in siblings))
         raise NotFound(
             f"There is no {name!r} in {folder.path!r}.",
             fix=hint if hint.endswith("?") else "`drive_search` finds a file by its name.",

@@ -14,7 +14,7 @@ from protonkit.kit.text import one_line
 DAY = timedelta(days=1)
 YEARS = range(1000, 9000)
 
-_MOMENT = re.compile(r"(?P<day>\d{8})(?:T(?P<time>\d{4}(?:\d\d)?)(?P<utc>Z)?|Z)?")
+_MOMENT = re.compile(r"(?P<day>\d{8})(?:T(?P<time>\d{4}|\d{6})(?:\.\d+)?(?P<utc>Z)?|Z)?")
 _SPILLED_NAME = re.compile(r"(.*):(\d{8}.*)")
 
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import count
 from types import FrameType
 
+_RULE_FOLLOWERS = ("dateutil.rrule", "recurring_ical_events.series.rrule")
+
 
 class BadEvent(Exception):
     """Says why an event cannot be used, in our words and none of the event's."""
@@ -30,9 +32,8 @@ def bounded(seconds: float) -> Iterator[None]:
     deadline, calls, previous = time.thread_time() + seconds, count(), sys.gettrace()
 
     def check(frame: FrameType, _event: str, _argument: object) -> None:
-        if frame.f_globals.get("__name__") != "dateutil.rrule" or next(calls) % 32:
-            return
-        if time.thread_time() > deadline:
+        following = frame.f_globals.get("__name__") in _RULE_FOLLOWERS
+        if following and next(calls) % 32 == 0 and time.thread_time() > deadline:
             raise _Stopped
 
     sys.settrace(check)

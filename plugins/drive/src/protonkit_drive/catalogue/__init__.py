@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from protonkit.documents import READER_VERSION, Document
 from protonkit.kit.text import fold
@@ -25,6 +25,24 @@ from protonkit_drive.source import Entry, Listing
 _PAGES_A_MERGE = 500
 
 
+class Page(NamedTuple):
+    total: int
+    entries: list[Entry]
+
+
+class _Text(NamedTuple):
+    file: Entry
+    state: State
+    parts: Sequence[contents.Part] = ()
+    folded: str = ""
+
+    @classmethod
+    def of(cls, file: Entry, read: Document | State) -> "_Text":
+        if isinstance(read, State):
+            return cls(file, read)
+        return cls(file, State.after_reading(read), list(contents.parts_of(read)), fold(read.text))
+
+
 class Catalogue:
     def __init__(self, context: Context, identity: str) -> None:
         schema = Path(__file__).with_name("schema.sql").read_text("utf-8")
@@ -38,8 +56,8 @@ class Catalogue:
     def spelled_like(self, path: str) -> list[Entry]:
         return self.select("key = ?", (paths.key(path),))
 
-    def below(self, folder: str, depth: int, after: str, limit: int) -> tuple[int, list[Entry]]:
-        """How many entries are within `depth`, and those that follow `after`, shallowest first."""
+    def below(self, folder: str, depth: int, limit: int, after: str = "") -> Page:
+        """The entries within `depth` that follow `after`, shallowest first."""
         total, entries = 0, list[Entry]()
         with self.store.read() as db:
             for level in range(1, depth + 1):
@@ -53,7 +71,7 @@ class Catalogue:
                     rows = f"SELECT {COLUMNS} FROM entry WHERE {ON_LEVEL} ORDER BY path LIMIT ?"
                     values = (at, start, high, limit - len(entries))
                     entries += map(Entry._make, db.execute(rows, values))
-        return total, entries
+        return Page(total, entries)
 
     def listed(self, folder: Entry) -> Listed:
         with self.store.read() as db:
@@ -67,7 +85,10 @@ class Catalogue:
                 f" FROM listing CROSS JOIN entry USING (depth, path) WHERE {ON_LEVEL}",
                 inside(top, level),
             )
-            return [(Entry._make(row[3:]), Listed(*row[:3])) for row in rows]
+            return [
+                (Entry._make(entry), Listed(at, revision, problem))
+                for at, revision, problem, *entry in rows
+            ]
 
     def count_folders(self, top: str, depth: int) -> int:
         count = f"SELECT count(*) FROM listing WHERE {ON_LEVEL}"
@@ -99,14 +120,10 @@ class Catalogue:
 
     def put_contents(self, outcomes: Iterable[tuple[Entry, Document | State]]) -> None:
         """Each file's text, or the reason why there is none."""
-        texts = [
-            (file, read, [], "")
-            if isinstance(read, State)
-            else (file, State.after_reading(read), [*contents.parts_of(read)], fold(read.text))
-            for file, read in sorted(outcomes, key=lambda outcome: outcome[0].modified)
-        ]
+        # Folded before the write begins, so that other writers do not wait for it.
+        texts = [_Text.of(file, read) for file, read in outcomes]
         with self.store.write() as db:
-            for file, state, parts, body in texts:
+            for file, state, parts, body in sorted(texts, key=lambda text: text.file.modified):
                 if (number := id_of(db, file)) is None:
                     continue
                 db.execute("UPDATE entry SET state = ? WHERE id = ?", (int(state), number))

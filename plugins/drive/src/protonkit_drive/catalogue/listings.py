@@ -30,18 +30,21 @@ def apply(db: Connection, listings: Iterable[tuple[Entry, Listing]]) -> None:
         if not db.changes():  # Another process has found the folder gone.
             continue
         rows = db.execute(f"SELECT id, {COLUMNS} FROM entry WHERE {ON_LEVEL}", inside(folder.path))
-        old = {row[1]: (row[0], Entry._make(row[1:])) for row in rows}
+        old = {path: (number, Entry(path, *fields)) for number, path, *fields in rows}
         for entry in listing.entries:
             number, was = old.pop(entry.path, (0, None))
             if was is None:
                 new.append(entry)
             elif _version(was) != _version(entry):
                 new.append(entry)
-                gone += [number, *(_drop_folder(db, was) if was.kind != entry.kind else ())]
+                gone.append(number)
+                if was.kind != entry.kind:
+                    gone += _drop_folder(db, was)
             elif was != entry:
                 _update(db, number, entry)
-        for number, was in () if listing.problem else old.values():
-            gone += [number, *_drop_folder(db, was)]
+        if not listing.problem:
+            for number, was in old.values():
+                gone += [number, *_drop_folder(db, was)]
     for table in ("entry", "fts"):
         db.executemany(f"DELETE FROM {table} WHERE rowid = ?", [(n,) for n in sorted(gone)])
     # In order, since FTS5 writes a segment each time that a rowid is lower than the last.

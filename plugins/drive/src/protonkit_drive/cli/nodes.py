@@ -7,12 +7,20 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from protonkit.kit.text import clean
 from protonkit_drive import paths
 from protonkit_drive.source import Entry, Kind, Listing, Place
 
 _HALF = r"(?:[A-Za-z0-9_-]{22}|[A-Za-z0-9=_-]{88,108})"
 _UID = re.compile(f"{_HALF}~{_HALF}")
 _KINDS = {"application/vnd.proton.doc": Kind.DOC, "application/vnd.proton.sheet": Kind.SHEET}
+_MODIFIED = (
+    "activeRevision.claimedModificationTime",
+    "folder.claimedModificationTime",
+    "modificationTime",
+    "lastSyncTime",
+    "creationTime",
+)
 
 
 def goes_by_name(name: str) -> bool:
@@ -29,46 +37,44 @@ def listing(folder: Entry, nodes: Sequence[Any], problem: str = "") -> Listing:
 
 
 def _entry(folder: Entry, node: dict[str, Any], unique: bool) -> Entry:
-    name, device = _name(node), "rootFolderUid" in node
     uid = _get(node, str, "rootFolderUid") or _get(node, str, "uid")
+    name = _name(node)
     if unique and goes_by_name(name):
         address = f"{folder.address.decode()}/{name}"
-    elif folder.path in (
-        paths.DEVICES,
-        paths.SHARED,
-    ):  # These take no UID, but /my-files takes any.
-        address = f"{paths.MY_FILES}/{uid}"
+    elif folder.path in (paths.DEVICES, paths.SHARED):
+        address = f"{paths.MY_FILES}/{uid}"  # These roots take no UID, but /my-files takes any.
     else:
         address = f"{folder.address.decode()}/{uid}"
     media_type = (_get(node, str, "mediaType") or "").partition(";")[0].strip().lower()
-    is_folder = device or node.get("type") in ("folder", "album")
+    is_folder = "rootFolderUid" in node or node.get("type") in ("folder", "album")
     kind = Kind.FOLDER if is_folder else _KINDS.get(media_type, Kind.FILE)
-    revision, size = (
-        _get(node, dict, "activeRevision"),
-        _get(node, int, "activeRevision.claimedSize"),
+    size = _get(node, int, "activeRevision.claimedSize")
+    revision = _get(node, str, "activeRevision.uid") or f"{uid}@{_time(node, 'modificationTime')}"
+    return Entry(
+        path=paths.join(folder.path, paths.shown(name)),
+        kind=kind,
+        place=Place.REMOTE,
+        address=address.encode(errors="replace"),
+        size=size if size is not None and 0 <= size < 1 << 62 else None,
+        modified=_time(node, *_MODIFIED),
+        revision=clean(revision),
+        media_type="" if is_folder or not media_type.isprintable() else media_type,
+        details=_details(node, _link(kind, uid)),
     )
+
+
+def _details(node: dict[str, Any], link: str) -> str:
     details = {
         "created": _time(node, "creationTime"),
-        "sha1": _get(revision, str, "claimedDigests.sha1"),
+        "sha1": _get(node, str, "activeRevision.claimedDigests.sha1"),
         "owner": _get(node, str, "ownedBy.email"),
-        "author": _get(revision, str, "contentAuthor"),
+        "author": _get(node, str, "activeRevision.contentAuthor"),
         "shared_by": _get(node, str, "membership.sharedBy"),
         "shared": _get(node, bool, "isShared"),
         "public_link": _get(node, bool, "isSharedByUrl") or _get(node, bool, "isSharedPublicly"),
-        "link": _link(kind, uid),
+        "link": link,
     }
-    claimed = ("activeRevision.claimedModificationTime", "folder.claimedModificationTime")
-    return Entry(
-        paths.join(folder.path, paths.shown(name)),
-        kind,
-        Place.REMOTE,
-        address.encode(errors="replace"),
-        size if size is not None and 0 <= size < 1 << 62 else None,
-        _time(node, *claimed, "modificationTime", "lastSyncTime", "creationTime"),
-        _get(revision, str, "uid") or f"{uid}@{_time(node, 'modificationTime')}",
-        "" if is_folder or not media_type.isprintable() else media_type,
-        json.dumps({field: value for field, value in details.items() if value}),
-    )
+    return json.dumps({field: value for field, value in details.items() if value})
 
 
 def _name(node: dict[str, Any]) -> str:
@@ -82,7 +88,7 @@ def _get(value: Any, kind: type, fields: str) -> Any:
         value = value.get(field) if isinstance(value, dict) else None
         if isinstance(value, dict) and "ok" in value:
             value = value.get("value") if value["ok"] else None
-    return value if isinstance(value, kind) else None
+    return value if type(value) is kind else None
 
 
 def _time(node: dict[str, Any], *fields: str) -> int:
@@ -97,5 +103,6 @@ def _time(node: dict[str, Any], *fields: str) -> int:
 def _link(kind: Kind, uid: str) -> str:
     if kind not in _KINDS.values() or not _UID.fullmatch(uid):
         return ""
-    app, (volume, link) = "doc" if kind == Kind.DOC else "sheet", uid.split("~")
+    app = "doc" if kind == Kind.DOC else "sheet"
+    volume, link = uid.split("~")
     return f"https://docs.proton.me/doc?type={app}&mode=open&volumeId={volume}&linkId={link}"

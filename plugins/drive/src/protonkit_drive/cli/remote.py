@@ -1,12 +1,11 @@
 """Files on Proton's servers. An entry's address is a path that the CLI takes."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from protonkit.plugin import Context, NotFound, Unavailable
 from protonkit_drive import paths
@@ -34,7 +33,7 @@ class Remote:
         reply = self._session.ask("list", folder.address.decode(), seconds=seconds)
         if isinstance(found := reply.parsed(), list):
             return nodes.listing(folder, found)
-        error, some = failure(reply), list(_whole_rows(reply.out))
+        error, some = failure(reply), list(reply.rows())
         if not some or isinstance(error, SourceDown):
             raise error
         return nodes.listing(folder, some, str(error))
@@ -45,7 +44,7 @@ class Remote:
         with self.downloads.fresh() as folder:
             # By its bare name, from where the CLI runs: it takes some full paths for patterns.
             reply = self._session.ask("download", address, folder.name, seconds=seconds)
-            summary = next(_whole_rows(reply.out), {})
+            summary = next(reply.rows(), {})
             counts = [summary.get(f"{what}Items") for what in ("transferred", "skipped", "failed")]
             arrived = list(folder.iterdir())
             if not any(counts):
@@ -66,20 +65,11 @@ class Remote:
         if entry.kind in (Kind.FILE, Kind.FOLDER) and all(map(nodes.goes_by_name, names)):
             address = "/".join((paths.MY_FILES, *names)).encode()
             return entry._replace(place=Place.REMOTE, address=address)
-        parent = Entry(
-            paths.parent_of(entry.path), Kind.FOLDER, entry.place, entry.address.rpartition(b"/")[0]
-        )
+        parent_address, _, _ = entry.address.rpartition(b"/")
+        parent = Entry(paths.parent_of(entry.path), Kind.FOLDER, entry.place, parent_address)
         # The app adds an ending to the name of a Doc or Sheet.
         wanted = (entry.path, re.sub(r"\.proton(doc|sheet)$", "", entry.path))
         for sibling in self.children(parent, seconds).entries:
             if sibling.path in wanted and sibling.kind == entry.kind:
                 return sibling
         raise NotFound("It is not on Proton's servers.", fix="Let the app finish syncing.")
-
-
-def _whole_rows(out: str) -> Iterator[dict[str, Any]]:
-    """The CLI prints an object a line, so those before a failure still parse."""
-    for line in out.split("\n"):
-        if line.startswith("{"):
-            with suppress(ValueError):
-                yield json.loads(line.rstrip(",\r"))

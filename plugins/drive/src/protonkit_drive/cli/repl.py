@@ -5,7 +5,7 @@ import re
 import subprocess
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +31,14 @@ def line(command: str, *arguments: str) -> bytes:
     return " ".join((_COMMANDS[command], *(f'"{text}"' for text in quoted))).encode() + b"\n"
 
 
+def is_prompt(out: bytes | bytearray) -> bool:
+    """Whether the shell now waits. A file's name can hold the prompt, but only in a JSON string."""
+    if not out.endswith(PROMPT):
+        return False
+    last_line = out[out.rfind(b"\n") + 1 :]
+    return re.sub(rb"\\.", b"", last_line).count(b'"') % 2 == 0
+
+
 @dataclass(frozen=True)
 class Reply:
     out: str
@@ -44,6 +52,13 @@ class Reply:
             return json.loads(self.out)
         except (ValueError, RecursionError):
             return None
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The CLI prints an object a line, so those before a failure still parse."""
+        for row in self.out.split("\n"):
+            if row.startswith("{"):
+                with suppress(ValueError, RecursionError):
+                    yield json.loads(row.rstrip(",\r"))
 
 
 class Repl:
@@ -97,14 +112,8 @@ class Repl:
         return self._process.wait()
 
     def _await_prompt(self, deadline: float) -> None:
-        def prompted() -> bool:
-            if not self._out.endswith(PROMPT):
-                return self._ended
-            # A file's name can hold the prompt, but only within a JSON string.
-            last_line = self._out[self._out.rfind(b"\n") + 1 :]
-            return self._ended or re.sub(rb"\\.", b"", last_line).count(b'"') % 2 == 0
-
-        if not self._changed.wait_for(prompted, deadline - time.monotonic()):
+        left = deadline - time.monotonic()
+        if not self._changed.wait_for(lambda: self._ended or is_prompt(self._out), left):
             raise TimeoutError
 
     def _collect(self, stream: IO[bytes], into: bytearray) -> None:

@@ -68,8 +68,10 @@ _CAUSES = (
         "Unlock the keyring. On Linux, give this program DBUS_SESSION_BUS_ADDRESS.",
         restart=True,
     ),
-    _Cause("Too many server requests", SourceDown, "Proton is limiting requests.", _LATER, False),
-    _Cause("Too many server errors", SourceDown, "Proton Drive is failing.", _LATER, False),
+    _Cause(
+        "Too many server requests", SourceDown, "Proton is limiting requests.", _LATER, retry=False
+    ),
+    _Cause("Too many server errors", SourceDown, "Proton Drive is failing.", _LATER, retry=False),
     _Cause(
         "database is locked|SQLITE_BUSY",
         SourceDown,
@@ -124,11 +126,10 @@ class Session:
         """The reply, good or bad, after one more try if that could help."""
         deadline = time.monotonic() + seconds
         reply = self._exchange(command, seconds, restart)
-        answer, cause = reply.parsed(), None
+        answer, left = reply.parsed(), deadline - time.monotonic()
         # A download that could not begin still prints a summary, of zeros.
-        if answer is None or (isinstance(answer, dict) and not any(answer.values())):
-            cause = _cause(reply)
-        if cause and cause.retry and (left := deadline - time.monotonic()) > seconds / 2:
+        failed = answer is None or (isinstance(answer, dict) and not any(answer.values()))
+        if failed and (cause := _cause(reply)).retry and left > seconds / 2:
             return self._exchange(command, left, cause.restart)
         return reply
 

@@ -118,7 +118,8 @@ class StandIn:
         # As a slow pipe would, so that a name with the prompt in it comes at the end of a read.
         for piece in re.split(f"(?<={PROMPT})", whole):
             _print(piece)
-            time.sleep(0.01 * piece.endswith(PROMPT))
+            if piece.endswith(PROMPT):
+                time.sleep(0.01)
 
     def _info(self, path: str) -> None:
         _print(json.dumps(self._find(path)["json"]) + "\n")
@@ -188,7 +189,7 @@ class StandIn:
 
 
 def _print(text: str) -> None:
-    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))  # As JSON escapes a half pair.
     sys.stdout.buffer.flush()
 
 

@@ -74,9 +74,9 @@ def list_folder(visit: Visit, path: str, depth: int, limit: int, cursor: str | N
     after = read_cursor(cursor, request)[0] if cursor else ""
     folder = visit.enter(path)
     late = [] if depth == 1 or cursor or _look_deeper(visit, folder, depth) else [_LAST_CHANGES]
-    total, entries = drive.catalogue.below(folder.path, depth, after, limit + 1)
+    total, entries = drive.catalogue.below(folder.path, depth, limit + 1, after)
     if visit.settle(entries):
-        total, entries = drive.catalogue.below(folder.path, depth, after, limit + 1)
+        total, entries = drive.catalogue.below(folder.path, depth, limit + 1, after)
     files = fitting(row(drive, entry) for entry in entries[:limit])
     more = len(files) < len(entries)
     gaps = [] if visit.notice and depth == 1 else coverage.gaps(drive, folder.path, depth)

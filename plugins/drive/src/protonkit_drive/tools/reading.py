@@ -27,7 +27,7 @@ def info(visit: Visit, path: str) -> Json:
     details = json.loads(entry.details)
     details["created"] = moment(visit.drive, details.get("created", 0))
     if entry.kind == Kind.FOLDER:
-        details["items"] = visit.catalogue.below(visit.enter(entry.path).path, 1, "", 0)[0]
+        details["items"] = visit.catalogue.below(visit.enter(entry.path).path, 1, limit=0).total
         notes = coverage.gaps(visit.drive, entry.path, 1)
     elif entry.kind != Kind.FILE:
         details["link"], notes = link_to(visit, entry), [ONLINE_ONLY]

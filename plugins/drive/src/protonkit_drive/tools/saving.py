@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import mimetypes
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -36,9 +37,8 @@ def save(visit: Visit, call: Call, path: str, name: str | None, inline: bool) ->
         return Result(fields, [Blob(data, media_type, name)])
     call.save_folder.check()
     with visit.open(file) as stream:
-        return call.save_folder.save(stream, file.name, name=name).fields() | {
-            "notice": visit.notice
-        }
+        saved = call.save_folder.save(stream, file.name, name=name)
+    return saved.fields() | {"notice": visit.notice}
 
 
 def manifest(visit: Visit, call: Call, path: str) -> Json:
@@ -47,23 +47,18 @@ def manifest(visit: Visit, call: Call, path: str) -> Json:
     work = Visit(drive, visit.seconds_left - _SECONDS_TO_WRITE)
     if not work.walk(top, MAX_DEPTH, Ages(local=0, remote=KEPT_UP.remote), call.progress):
         return {"notice": "Nothing is saved yet: folders are still being listed. Call again."}
-    entries = drive.catalogue.below(top.path, MAX_DEPTH, "", 1 << 62)[1]
+    entries = drive.catalogue.below(top.path, MAX_DEPTH, limit=sys.maxsize).entries
     entries.sort(key=lambda entry: entry.path)
     computed, remaining = _hash_local_files(work, entries)
     if remaining:
         return {"remaining": remaining, "notice": "Nothing is saved yet: hashing. Call again."}
-    rows = []
-    for entry in entries:
-        sha1 = computed.get(entry.path) or json.loads(entry.details).get("sha1", "")
-        origin = "computed" if entry.path in computed else "uploader"
-        fit = sha1.isalnum()  # Anything else could be a formula for a spreadsheet.
-        rows.append(row(drive, entry) | ({"sha1": sha1, "sha1_from": origin} if fit else {}))
+    rows = [row(drive, entry) | _sha1_columns(entry, computed) for entry in entries]
     table = csv.DictWriter(text := io.StringIO(), _COLUMNS, extrasaction="ignore")
     table.writeheader()
     table.writerows(rows)
     gaps, files = coverage.gaps(drive, top.path), [r for r in rows if r["kind"] == Kind.FILE]
     day = datetime.now(drive.context.zone).date()
-    name = f"{top.name or 'Drive'} manifest {day}{' (incomplete)' * bool(gaps)}.csv"
+    name = f"{top.name or 'Drive'} manifest {day}{' (incomplete)' if gaps else ''}.csv"
     if unhashed := sum("sha1" not in file for file in files):
         gaps.append(f"No hash for {counted(unhashed, 'file')}: cloud-only, huge or unreadable.")
     return {
@@ -72,6 +67,14 @@ def manifest(visit: Visit, call: Call, path: str) -> Json:
         "bytes": sum(file["size"] or 0 for file in files),
         "notice": notice(visit, gaps, coverage.ages(drive)),
     }
+
+
+def _sha1_columns(entry: Entry, computed: Mapping[str, str]) -> Json:
+    if sha1 := computed.get(entry.path):
+        return {"sha1": sha1, "sha1_from": "computed"}
+    claimed = json.loads(entry.details).get("sha1", "")
+    # Anything else could be a formula for a spreadsheet.
+    return {"sha1": claimed, "sha1_from": "uploader"} if claimed.isalnum() else {}
 
 
 def _hash_local_files(visit: Visit, entries: Sequence[Entry]) -> tuple[dict[str, str], int]:

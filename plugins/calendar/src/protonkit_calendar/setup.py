@@ -1,12 +1,12 @@
 """Adding a calendar, and forgetting them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from protonkit.kit.config import Name, editing
+from protonkit.kit.paths import expanded
 from protonkit.kit.secrets import variable
 from protonkit.kit.values import counted
 from protonkit.plugin import Context, InvalidInput, Prompter, Refused
@@ -56,7 +56,7 @@ def set_up(
             "That is a link, not a file.", fix="Leave out --file, and paste it at the prompt."
         )
     else:
-        path = Path(file.strip("'\" ")).expanduser().absolute()
+        path = expanded(file.strip("'\" ")).absolute()
         document = whole_calendar(read_file(path))
         table, remark = {"file": str(path)}, "Export it again to the same place to update it."
     for earlier in calendars_of(context):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from protonkit.kit.config import editing
+from protonkit.kit.paths import expanded
 from protonkit.plugin import Context, InvalidInput, Prompter, Refused, SetupStep
 from protonkit_drive import paths
 from protonkit_drive.settings import settings_of
@@ -98,7 +99,7 @@ def _find_program() -> Path | None:
 def _typed_path(text: str) -> Path | None:
     """A path that is pasted or dragged into a terminal often comes in quotes."""
     text = text.strip().strip("'\"")
-    return None if text.lower() in ("", _NONE) else Path(text).expanduser().absolute()
+    return None if text.lower() in ("", _NONE) else expanded(text).absolute()
 
 
 def _extended(kept: tuple[str, ...], more: list[str] | None) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from protonkit.kit.paths import expanded
 from protonkit.plugin import Context, Prompter
 from protonkit_mail.setup.saving import configured, save_account
 
@@ -24,7 +25,7 @@ def add_export(
     accounts = configured(context)
     if path is None:
         path = _as_typed(prompter.ask("The export's folder, a Maildir or an mbox", "--path"))
-    path = path.expanduser().absolute()
+    path = expanded(path).absolute()
     same = [one for one, account in accounts.items() if _is_same(account.path, path)]
     unused = next(one for one in (f"export{n or ''}" for n in range(999)) if one not in accounts)
     name = (
@@ -51,7 +52,5 @@ def _is_same(known: Path | None, path: Path) -> bool:
 
 def _as_typed(text: str) -> Path:
     """A path that is dragged into a terminal comes quoted, or with its spaces escaped."""
-    forms = [
-        Path(form).expanduser() for form in (text, text.strip("'\""), re.sub(r"\\(.)", r"\1", text))
-    ]
+    forms = [expanded(form) for form in (text, text.strip("'\""), re.sub(r"\\(.)", r"\1", text))]
     return next(filter(Path.exists, forms), forms[1])

@@ -10,8 +10,8 @@ from protonkit.kit.paging import to_json
 from protonkit.kit.store import Connection, Store
 from protonkit_mail.changes.filing import Filing
 from protonkit_mail.index.boxes import Box, load_boxes
-from protonkit_mail.index.lists import AMONG
-from protonkit_mail.index.places import LAG_SECONDS, column
+from protonkit_mail.index.lists import AMONG, column
+from protonkit_mail.index.places import LAG_SECONDS
 from protonkit_mail.index.refiling import drop_text, refile
 from protonkit_mail.index.schema import STARRED, UNREAD
 from protonkit_mail.index.view import View

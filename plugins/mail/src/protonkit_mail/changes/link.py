@@ -10,7 +10,7 @@ from protonkit_mail.accounts import Account
 from protonkit_mail.changes.filing import Filing
 from protonkit_mail.changes.ledger import Located, editing, locate
 from protonkit_mail.index.boxes import Box, load_boxes
-from protonkit_mail.index.places import column
+from protonkit_mail.index.lists import column
 from protonkit_mail.index.schema import STARRED, UNREAD, message_key
 from protonkit_mail.sources import WRITABLE_PROVIDERS
 from protonkit_mail.sources.base import ConnectionLost, Mailbox, MailboxChanged

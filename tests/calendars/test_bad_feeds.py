@@ -20,6 +20,7 @@ def day(client):
         ["DTSTART:yesterday"],
         ["DTSTART:20260231T090000Z"],
         ["DTSTART:00010101T000000Z"],
+        ["DTSTART:90000101T000000Z"],
         ["DTSTART:20260610T090000Z", "DURATION:P99999999999W"],
         [NINE, "RRULE:FREQ=SOMETIMES"],
         [NINE, "RRULE:FREQ=DAILY;INTERVAL=0"],
@@ -161,3 +162,37 @@ def test_a_file_past_the_size_limit_is_refused_unread(home, load):
         file.truncate((100 << 20) + 1)
     with pytest.raises(ProtonkitError, match="over 100 MB"):
         home.sync()
+
+
+def test_a_download_past_the_size_limit_is_stopped(home, server):
+    server.behaviour = "without_end"
+    home.configure({"calendar": {"calendars": {"family": {}}}}, {"calendar/family": server.link})
+    with pytest.raises(ProtonkitError, match="over 100 MB"):
+        home.sync()
+
+
+def test_a_series_that_the_index_has_no_room_for_is_named(load, monkeypatch):
+    monkeypatch.setattr("protonkit_calendar.indexing.MAX_OCCURRENCES", 10)
+    result = day(load(*(event(title, NINE, "RRULE:FREQ=DAILY;COUNT=6") for title in "AB")))
+    assert [row["title"] for row in result["events"]] == ["A"]
+    assert "more occurrences than the index takes" in result["skipped"][0]["reason"]
+
+
+def test_series_that_there_is_no_time_to_follow_are_said_to_be_missing(load, monkeypatch):
+    monkeypatch.setattr("protonkit_calendar.snapshot.FAR_SECONDS", -1)
+    client = load(event("It", NINE, "RRULE:FREQ=WEEKLY"))
+    assert "missing this far ahead" in client.call("calendar_events", start="2090")["notice"]
+
+
+def test_long_fields_and_lists_are_cut(load):
+    client = load(event("long " * 300, NINE, *(f"CATEGORIES:{n}" for n in range(11)), uid="a"))
+    (row,) = day(client)["events"]
+    whole = client.call("calendar_event", id=row["id"])
+    assert (len(row["title"]), len(whole["title"]), len(whole["categories"])) == (200, 1000, 10)
+
+
+def test_only_the_first_month_of_a_long_event_is_compared_for_overlaps(load):
+    term = event("Term", "DTSTART:20260601T000000", "DURATION:P90D")
+    client = load(term, GOOD, event("Later", span("20260810", "0900", "1000")))
+    rows = client.call("calendar_events", start="2026-06", end="2026-09")["events"]
+    assert rows[0]["overlaps"] == ["Café Zürich"]

@@ -1,3 +1,4 @@
+import tracemalloc
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -272,6 +273,20 @@ def test_a_series_without_an_end_answers_for_any_year(load):
     assert [row["start"] for row in rows] == [f"{year}-07-14" for year in range(2020, 2100)]
     assert client.call("calendar_event", id=rows[-1]["id"])["start"] == "2099-07-14"
     assert "past 2199" in client.call("calendar_events", start="2300", end="9000")["notice"]
+
+
+def test_a_far_year_of_a_much_changed_series_takes_little_memory(load):
+    days = (f"{date(2026, 3, 24) + timedelta(number):%Y%m%d}" for number in range(300))
+    notes = f"DESCRIPTION:{'Joining instructions. ' * 100}"
+    changes = [moved(f"{BERLIN}:{day}T090000", span(day, "1100", "1200"), notes) for day in days]
+    client = load(event("It", NINE, "RRULE:FREQ=DAILY"), *changes)
+    tracemalloc.start()
+    try:
+        assert starts(client, "2040-01-01", "2040-01-02") == ["01-01 09:00"]
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 50 << 20
 
 
 def test_plain_series_agree_with_the_library_used_directly(load):

@@ -108,6 +108,11 @@ class _Handler(BaseHTTPRequestHandler):
     def trickle_headers(self):
         self._drip(b"HTTP/1.1 200 OK\r\nX-Padding: " + b"x" * 10_000)
 
+    def without_end(self):
+        self._send(200, b"", length=1 << 40)
+        while True:
+            self.wfile.write(bytes(1 << 20))
+
     def _drip(self, data):
         for byte in data:
             self.wfile.write(bytes([byte]))

@@ -166,18 +166,22 @@ class Snapshot:
     def _unstored(self, low: int, high: int, where: Where) -> Iterator[Occurrence]:
         rows: Any = self.db.execute(
             f"""
-            SELECT first_event, stored_to, longest, blocks, events.id - first_event, {_EVENT}
+            SELECT first_event, events.id - first_event, {_EVENT}
             FROM endless CROSS JOIN events ON events.id BETWEEN first_event AND last_event
             WHERE stored_to < ? AND ({where.sql})
             """,
             (high + DAY, *where.values),
-        ).fetchall()
-        self.unfinished |= bool(rows) and high > END_OF_TIME
-        by_series: dict[tuple[int, int, str], dict[int, Any]] = {}
-        for first_event, stored_to, longest, blocks, position, *event in rows:
+        )
+        by_series: dict[int, dict[int, Any]] = {}
+        for series, position, *event in rows:
+            by_series.setdefault(series, {})[position] = event
+        self.unfinished |= bool(by_series) and high > END_OF_TIME
+        for series, events in by_series.items():
+            # Not in the rows above, which would repeat all the blocks for each changed occurrence.
+            stored_to, longest, blocks = self.db.execute(
+                "SELECT stored_to, longest, blocks FROM endless WHERE first_event = ?", (series,)
+            ).get
             since = max(stored_to, low - DAY - longest)
-            by_series.setdefault((first_event, since, blocks), {})[position] = event
-        for (_, since, blocks), events in by_series.items():
             for position, start, end, original in self._follow(blocks, since, high + DAY):
                 if position in events:
                     yield self._occurrence(start, end, original or 0, *events[position])

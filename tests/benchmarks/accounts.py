@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from pathlib import Path
 
-from benchmarks.timing import first_sync, median_ms, report
+from benchmarks.timing import first_sync, median_ms, report, seconds
 from protonkit.host.jobs import planned, run_job
 from support.home import Home
 from support.mail import ME, Letter, exports, generated, password_of, start_server
@@ -28,6 +28,7 @@ def short_letters(count, seed):
             f"From: p{chance.randrange(5_000)}@post.example\r\nTo: {ME}\r\nDate: {date}\r\n"
             f"Subject: note {number}\r\nMessage-ID: <{number}@post.example>\r\n\r\n"
             f"{' '.join(chance.choices(words, k=25))}{' needle' * (number % 1_000 == 0)}\r\n"
+            f"{'Regards' if number % 5 else 'Kind regards'}\r\n"
         )
         folder = "INBOX" if number % 10 else "Archive"
         yield Letter("", source=text.encode(), folder=folder, unread=number % 7 == 0)
@@ -47,18 +48,22 @@ def exported(path):
 def at_scale(root, count, seed):
     path = exports.takeout(root / "takeout", short_letters(count, seed))
     with Home(root / "large") as home:
-        seconds, peak = synced(home, {"old": exported(path)})
-        report(f"index an mbox of {count:,} short messages", seconds, "s")
+        took, peak = synced(home, {"old": exported(path)})
+        report(f"index an mbox of {count:,} short messages", took, "s")
         report("  peak memory, with the workers", peak, "MB")
         context = home.context()
         (job,) = planned(context, documents=False)[0]
+        report("  compact it", seconds(lambda: home.run("sync", timeout=600)), "s")
         report("  check it again, unchanged", median_ms(lambda: run_job(context, job), 5), "ms")
         server = home.serve()
         totals = {"": count, "note": count, "needle": count // 1_000, "in:archive": count // 10}
-        for query, total in (totals | {"is:unread": -(-count // 7)}).items():
-            assert server.call("mail_search", query=query)["total"] == total
+        totals |= {"is:unread": -(-count // 7), '"kind regards"': count // 5}
+        totals |= {"note in:archive": count // 10, "from:p7@post.example": None, "w12*": None}
+        for query, total in totals.items():
+            found = server.call("mail_search", query=query)["total"]
+            assert found == total if total else found
             page = median_ms(lambda query=query: server.call("mail_search", query=query), 7)
-            report(f"  first page of {query!r}", page, "ms")
+            report(f"  first page of {query!r}", page, "ms", 100)
         cli = median_ms(lambda: home.run("mail", "search", "needle", "--json"), 3)
         report("  a search from the command line", cli, "ms")
 
@@ -81,8 +86,8 @@ def side_by_side(root, count, seed, engine):
         alone = first_pages(home, count)
     for write in (exports.proton_export, exports.maildir, exports.takeout):
         with Home(root / write.__name__) as home:
-            seconds, _ = synced(home, {"old": exported(write(home.root / "export", letters))})
-            report(f"  as {write.__name__}", seconds, "s", goal=round(through_bridge, 1))
+            took, _ = synced(home, {"old": exported(write(home.root / "export", letters))})
+            report(f"  as {write.__name__}", took, "s", goal=round(through_bridge, 1))
             assert home.local().call("mail_search", query="in:anywhere")["total"] == count
         shutil.rmtree(home.root)
     with (

@@ -6,7 +6,7 @@ from protonkit.kit.passages import Finder
 from protonkit.kit.query import Term
 from protonkit.kit.text import clean, fold, words
 from protonkit_mail.index.entry import read_entry
-from protonkit_mail.message.quotes import own_words
+from protonkit_mail.message.quotes import fold_quotes, own_words
 from protonkit_mail.sources.base import Copy
 
 PAGE = """<style>@media screen{.a>b,#c{color:#fff;font:0/0 a}}</style><body bgcolor=white>
@@ -65,15 +65,17 @@ def addresses(data):
 
 
 def quotes(data):
-    assert len(own_words(text(data))) <= len(data)
+    body = text(data)
+    assert len(own_words(body)) <= len(body) + 1
+    fold_quotes(body, [body[: len(body) // 2], "No?"])
 
 
 def folding(data):
     """Each word that the index holds is found again by a search for it."""
     source = text(data)
     assert words(fold(source)) == words(source)
-    for word in words(source[:200])[:3]:
-        assert Finder([Term(word)]).snippet(source[:200]) is not None or len(source) > 200
+    for word in words(source)[-3:]:
+        assert Finder([Term(word)]).snippet(source) is not None
 
 
 TARGETS = {

@@ -269,6 +269,14 @@ def test_a_failed_download_saves_nothing(home, cloud, fault):
     assert leftovers(home) == list(home.saved.iterdir()) == []
 
 
+def test_a_download_that_outlasts_the_call_is_stopped(home, cloud):
+    home.sync()
+    home.configure({"drive": cloud.table | {"cli_timeout": 0.1}})
+    cloud.publish(hang=None)
+    assert "no answer in 1 s" in home.local().refusal("drive_read", path=LEASE)
+    assert leftovers(home) == []
+
+
 def test_what_a_killed_process_downloaded_goes_at_the_next_start(home, cloud):
     (left := home.paths.cache / "drive-cli/downloads" / ("0" * 16)).mkdir(parents=True)
     (left / "plain.txt").write_text("in clear")

@@ -417,3 +417,29 @@ def test_text_that_took_a_password_stays_out_of_the_index(home, write):
     assert "combination" in client.call("drive_read", path="locked.pdf", password="sesame")["text"]
     assert found(client, "combination") == []
     assert "password" in client.refusal("drive_read", path="locked.pdf")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "limit"),
+    [
+        ("drive_read", {"path": "a/" * 4001}, "8,000"),
+        ("drive_list", {"depth": 21}, "20"),
+        ("drive_list", {"limit": 501}, "500"),
+        ("drive_search", {"limit": 101}, "100"),
+    ],
+)
+def test_an_argument_past_its_limit_is_refused(home, folder, tool, arguments, limit):
+    assert limit in home.local().refusal(tool, **arguments)
+
+
+@posix
+def test_folders_too_deep_to_walk_are_said_to_be_missing(home, write):
+    write("a/" * 101 + "deep.txt")
+    home.sync()
+    client = home.local()
+    assert "too deep" in client.call("drive_search", query="deep")["notice"]
+
+    client.call("drive_list", path="a/" * 99)
+
+    notice = client.call("drive_search", query="deep")["notice"]
+    assert "too deep" in notice and "protonkit sync" not in notice

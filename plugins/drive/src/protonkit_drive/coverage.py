@@ -1,5 +1,6 @@
 """What the catalogue lacks, in sentences for a `notice`."""
 
+import math
 import time
 from collections import Counter
 from typing import Any
@@ -13,21 +14,23 @@ from protonkit_drive.source import Place
 from protonkit_drive.visit import MAX_DEPTH
 
 _STALE_SECONDS = {Place.LOCAL: 3600, Place.REMOTE: 900, Place.PLACEHOLDER: 900}
+_TOO_DEEP = f"too deep to index, at {MAX_DEPTH} levels. Move them nearer the top."
 
 
-def gaps(drive: Drive, top: str, depth: int = MAX_DEPTH + 1) -> list[str]:
+def gaps(drive: Drive, top: str, depth: float = math.inf) -> list[str]:
     """The folders at or under `top` whose names are missing, or may be."""
     with drive.catalogue.store.read() as db:
         rows: list[Any] = db.execute(
-            "SELECT problem, count(*) FROM listing INDEXED BY listing_gap"
+            "SELECT iif(problem = '' AND depth >= ?, ?, problem) AS why, count(*)"
+            " FROM listing INDEXED BY listing_gap"
             " WHERE (listed = 0 OR problem != '') AND depth < ?"
-            " AND (path = ? OR path > ? AND path < ?) GROUP BY problem LIMIT 3",
-            (paths.depth_of(top) + depth, top, *paths.bounds(top)),
+            " AND (path = ? OR path > ? AND path < ?) GROUP BY why LIMIT 3",
+            (MAX_DEPTH, _TOO_DEEP, paths.depth_of(top) + depth, top, *paths.bounds(top)),
         ).fetchall()
     return [
         f"Files in {counted(folders, 'folder')} may be missing: "
-        + (problem or f"not listed yet. {_later(drive)}")
-        for problem, folders in rows
+        + (why or f"not listed yet. {_later(drive)}")
+        for why, folders in rows
     ]
 
 

@@ -125,6 +125,12 @@ def test_a_query_of_syntax_alone_is_refused(query):
         parse(query)
 
 
+@pytest.mark.parametrize("query", ["has:", 'has:""', "has:*", 'has:(ant OR "")'])
+def test_an_operator_with_no_value_is_refused(query):
+    with pytest.raises(InvalidInput, match="'has:' has no value"):
+        parse(query, ["has"])
+
+
 @pytest.mark.parametrize("query", ["ant / bee", "ant() bee *", "has:ant && has:bee", "(ant ?) bee"])
 def test_punctuation_beside_words_changes_nothing(db, query):
     assert hits(db, parse(query, ["has"])) == hits(db, parse("ant bee"))

@@ -151,13 +151,15 @@ class _Parser:
             return And(parts) if token["open"] == "(" else Or(parts)
         prefix = bool(token["star"]) or (bool(token["word"]) and text.endswith("*"))
         text = (text.rstrip("*") if token["word"] else text).strip()
-        if operator and not text:
+        if text:
+            return Term(text, operator or inherited, prefix)
+        if prefix and not operator:
+            return Term("*", inherited)
+        if name := operator or inherited:
             raise InvalidInput(
-                f"{operator + ':'!r} has no value.", fix="Put one right after it, with no space."
+                f"{name + ':'!r} has no value.", fix="Put one right after it, with no space."
             )
-        if not text:
-            return Term("*" if prefix else '""', inherited)
-        return Term(text, operator or inherited, prefix)
+        return Term('""')
 
 
 def _without_punctuation(parts: list[Node], operator: str) -> list[Node]:

@@ -63,7 +63,9 @@ class Visit:
         entry = self._resolve(path)
         if entry.kind != Kind.FOLDER and self.drive.current(entry) != entry:
             self._freshen(self._resolve(paths.parent_of(entry.path)), force=True)
-            return self._resolve(entry.path)
+            entry = self._resolve(entry.path)
+            # They still differ if the catalogue cannot be written.
+            return self.drive.current(entry) or entry
         return entry
 
     def enter(self, path: str) -> Entry:
@@ -156,7 +158,7 @@ class Visit:
             raise NotFound(
                 f"{path} is excluded, or needs the CLI.", fix="List `/` to see the roots."
             )
-        if problem := self.catalogue.listed(folder).problem:
+        if problem := self.catalogue.listed(folder).problem or self.notice:
             raise Unavailable(f"{name!r} was not found, but may be there.", fix=problem)
         siblings = self.catalogue.below(folder.path, 1, _NAMES_COMPARED).entries
         hint = suggest(name, (entry.name for entry in siblings))

@@ -116,4 +116,8 @@ def _look_deeper(visit: Visit, folder: Entry, depth: int) -> bool:
     many = drive.catalogue.count_folders(folder.path, depth) > _FOLDERS_CHECKED_AT_ONCE
     if many and not coverage.gaps(drive, folder.path, depth):
         return _catch_up(drive)
-    return Visit(drive, min(visit.seconds_left, _DEEP_LISTING_SECONDS)).walk(folder, depth, KEPT_UP)
+    quick = Visit(drive, min(visit.seconds_left, _DEEP_LISTING_SECONDS))
+    try:
+        return quick.walk(folder, depth, KEPT_UP)
+    except StoreUnwritable:
+        return False

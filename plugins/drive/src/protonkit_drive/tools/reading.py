@@ -5,7 +5,8 @@ import json
 from contextlib import suppress
 from functools import partial
 
-from protonkit.documents import Request, present, reader_for
+from protonkit.documents import Document, Request, present, reader_for
+from protonkit.kit.store import StoreUnwritable
 from protonkit.plugin import InvalidInput, Json, NotFound, Result, Unavailable
 from protonkit_drive import coverage
 from protonkit_drive.jobs import load
@@ -57,11 +58,16 @@ def read(visit: Visit, path: str, request: Request) -> Json | Result:
         load=partial(load, visit, file),
         cache_key=("drive", file.path, file.revision),
         known=visit.catalogue.document(file),
-        keep=lambda document: visit.catalogue.put_contents([(file, document)]),
+        keep=partial(_keep, visit, file),
     )
     fields = {name: value for name, value in result.data.items() if name != "name"}
     fields["notice"] = notice(visit, [fields.get("notice", "")])
     return Result({"path": file.path, **fields}, result.blobs)
+
+
+def _keep(visit: Visit, file: Entry, document: Document) -> None:
+    with suppress(StoreUnwritable):
+        visit.catalogue.put_contents([(file, document)])
 
 
 def find_file(visit: Visit, path: str) -> Entry:

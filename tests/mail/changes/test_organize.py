@@ -242,3 +242,26 @@ def test_wherever_the_line_drops_the_message_survives_and_undo_brings_it_back(st
         if not tripped:
             break
     assert passed > 1_000
+
+
+def test_a_flag_follows_a_renamed_folder_but_not_beneath_an_excluded_one(stage):
+    mail = stage(LETTERS, allow=["organize"], account={"exclude": ["Folders/Work"]})
+    ids = [mail.id("Bill")]
+    mail.witness.rename_folder(BILLS, "Folders/Paid")
+    assert organize(mail, "star", "Bill")["changed"] == 1
+    mail.witness.rename_folder("Folders/Paid", "Folders/Work/Paid")
+    with mail.unchanged():
+        assert mail.client.call("mail_organize", ids=ids, action="unstar")["changed"] == 0
+
+
+def test_the_history_reaches_back_past_any_number_of_hidden_operations(stage):
+    mail = stage(LETTERS, allow=["organize"])
+    first = organize(mail, "star", "Plain")["operation"]
+    for action in ["star", "unstar"] * 101:
+        organize(mail, action, "Bill")
+    assert len(mail.client.rows("mail_history", "operations", limit=100)) == 203
+    mail.configure(allow=["organize"], exclude=[BILLS])
+    for _ in ("before the sync that takes it up", "after it"):
+        rows = mail.client.call("mail_history")["operations"]
+        assert [row["operation"] for row in rows] == [first]
+        mail.sync()

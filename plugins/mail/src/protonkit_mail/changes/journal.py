@@ -1,8 +1,10 @@
 """What was changed, and how it was before. It holds no subject, sender or text."""
 
+import json
+import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -15,6 +17,8 @@ from protonkit_mail.index.lists import AMONG
 
 JUNKED_AN_HOUR = 500
 _ITS = "operation = (SELECT number FROM operation WHERE id = ?)"
+_IN_SHARE = f"{_ITS} AND account {AMONG} AND key NOT {AMONG}"
+_OPERATIONS_AT_ONCE = 200
 
 
 class Operation(NamedTuple):
@@ -33,8 +37,25 @@ class Operation(NamedTuple):
 class Entry(NamedTuple):
     key: int
     account: str
-    done: bool
     undone: bool
+
+
+class Share(NamedTuple):
+    """An operation's changes in some accounts, without those to the `hidden` keys."""
+
+    operation: Operation
+    accounts: Sequence[str]
+    hidden: Sequence[int]
+
+    @property
+    def values(self) -> tuple[str, str, str]:
+        return self.operation.id, to_json(self.accounts), to_json(self.hidden)
+
+
+class Tally(NamedTuple):
+    done: int
+    unconfirmed: int
+    undone: int
 
 
 class TooMuchJunked(Refused):
@@ -64,11 +85,18 @@ class Journal:
         with self._store.write() as db:
             db.execute("DELETE FROM operation WHERE id = ?", (operation.id,))
 
-    def operations(self, where: str = "1", *values: str) -> list[Operation]:
-        """Newest first."""
-        sql = f"SELECT {', '.join(Operation._fields)} FROM operation WHERE {where}"
-        with self._store.read() as db:
-            return [Operation(*row) for row in db.execute(f"{sql} ORDER BY number DESC", values)]
+    def operations(self, where: str = "1", *values: str) -> Iterator[Operation]:
+        """Newest first, and read only as far as they are asked for."""
+        sql = f"""SELECT number, {", ".join(Operation._fields)} FROM operation
+            WHERE {where} AND number < ? ORDER BY number DESC LIMIT {_OPERATIONS_AT_ONCE}"""
+        before = sys.maxsize
+        while True:
+            with self._store.read() as db:
+                rows: list[Any] = db.execute(sql, (*values, before)).fetchall()
+            yield from (Operation(*row[1:]) for row in rows)
+            if len(rows) < _OPERATIONS_AT_ONCE:
+                return
+            before = rows[-1][0]
 
     def may_junk(self, count: int) -> bool:
         with self._store.read() as db:
@@ -117,10 +145,25 @@ class Journal:
                 sql = f"UPDATE change SET undone = 1 WHERE {_ITS} AND key {AMONG}"
                 db.execute(sql, (operation.id, to_json(keys)))
 
-    def entries(self, operation: Operation) -> list[Entry]:
-        sql = f"SELECT key, account, done, undone FROM change WHERE {_ITS}"
+    def is_empty(self, operation: Operation) -> bool:
+        sql = f"SELECT NOT EXISTS (SELECT 1 FROM change WHERE {_ITS})"
         with self._store.read() as db:
-            return [Entry(*row) for row in db.execute(sql, (operation.id,))]
+            return bool(db.execute(sql, (operation.id,)).get)
+
+    def keys(self, operation: Operation, account: str) -> list[int]:
+        sql = f"SELECT json_group_array(key) FROM change WHERE {_ITS} AND account = ?"
+        with self._store.read() as db:
+            return list(json.loads(db.execute(sql, (operation.id, account)).get))
+
+    def entries(self, share: Share, limit: int = -1) -> list[Entry]:
+        sql = f"SELECT key, account, undone FROM change WHERE {_IN_SHARE} LIMIT ?"
+        with self._store.read() as db:
+            return [Entry(*row) for row in db.execute(sql, (*share.values, limit))]
+
+    def tally(self, share: Share) -> Tally:
+        sql = f"SELECT total(done), total(NOT done), total(undone) FROM change WHERE {_IN_SHARE}"
+        with self._store.read() as db:
+            return Tally(*map(int, db.execute(sql, share.values).get))
 
     def unconfirmed(self, operation: Operation, keys: Sequence[int]) -> dict[int, Filing]:
         """What an interrupted attempt wanted for any of these messages."""

@@ -54,7 +54,7 @@ def undo(mail: Mail, operation_id: str, query: str, call: Call) -> Json:
         notices.append("The folder or label is as it was.")
     # The calls that finish one undo are one operation, so that it too can be undone whole.
     earlier = journal.operations("action = 'undo' AND origin = ? AND query = ?", original.id, query)
-    operation = next(iter(earlier), None) or journal.new("undo", query=query, origin=original.id)
+    operation = next(earlier, None) or journal.new("undo", query=query, origin=original.id)
     outcome, remaining = Outcome(), len(keys)
     for name in accounts:
         lock = writing(mail.accounts[name], approved=needs_approval, departed=beyond)

@@ -103,6 +103,7 @@ def test_bad_input_is_refused_before_the_mailbox_is_touched(stage):
         ("25,000,000", {"attachments": [{"path": "half.bin"}] * 2}),
         ("100 attachments", {"attachments": [encoded("a")] * 101}),
         ("one source", {"attachments": [encoded("a") | {"path": "half.bin"}]}),
+        ("10000000", {"attachments": [{"name": "a", "base64": "A" * 10_000_004}]}),
         ("one source", {"attachments": [{"id": lease}]}),
         ("not permitted", {"attachments": [{"url": "a"}]}),
         ("no attachment 2", {"attachments": [{"id": lease, "index": 2}]}),
@@ -261,3 +262,37 @@ def test_a_file_name_with_quotes_comes_back_from_the_server_as_it_was_given(stag
     second = mail.client.call("mail_draft", id=first["id"], subject="Edited")
     files = mail.client.call("mail_read", id=second["id"])["attachments"]
     assert [file["name"] for file in files] == names
+
+
+@pytest.mark.parametrize("provider", ["gmail"])
+@pytest.mark.parametrize("change", ["another language", "shown in IMAP"])
+def test_a_new_draft_finds_a_drafts_folder_that_has_changed_since_the_last_sync(stage, change):
+    mail = stage(allow=["draft"])
+    account = mail.server.model()
+    if change == "another language":
+        account.rename_subtree(account.drafts, "[Google Mail]/Brouillons")
+    else:
+        account.drafts.listed = False
+        mail.sync()
+        account.drafts.listed = True
+    mail.client.call("mail_draft", subject="Lease")
+    assert (len(account.drafts.uids), mail.find("in:drafts")) == (1, ["Lease"])
+
+
+@pytest.mark.parametrize("provider", ["gmail"])
+def test_a_draft_that_encodes_to_more_than_its_server_takes_is_refused(stage):
+    mail = stage(allow=["draft"])
+    (mail.home.saved / "full.bin").write_bytes(bytes(25_000_000))
+    # Quoted-printable makes twelve bytes of each of these characters.
+    text = {"body": "😀" * 50_000, "html": "😀" * 50_000}
+    to = [f"{'😀' * 150} <p{number}@post.example>" for number in range(500)]
+    with mail.unchanged():
+        refusal = mail.client.refusal(
+            "mail_draft", to=to, attachments=[{"path": "full.bin"}], **text
+        )
+    assert f"{34 << 20:,} bytes" in refusal
+
+
+def test_a_display_name_is_cut_at_150_characters(stage):
+    _, draft = drafted(stage(allow=["draft"]), "mail_draft", to=[f"{'a' * 151} <{ANA}>"])
+    assert draft["To"].addresses[0].display_name == "a" * 150

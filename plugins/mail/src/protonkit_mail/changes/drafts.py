@@ -27,10 +27,9 @@ def save_draft(account: Account, raw: bytes, replaces: int | None = None) -> Sav
     """Append it and index it. Only then does the draft with the key `replaces` go to Trash."""
     journal = Journal(account.context)
     with writing(account, moves_mail=replaces is not None) as writer:
-        drafts = _only(writer.link, "drafts")
         if replaces is None:
-            return SavedDraft(_append(writer.link, drafts, raw))
-        trash = _only(writer.link, "trash")
+            return SavedDraft(_append_new(writer.link, raw))
+        drafts, trash = _only(writer.link, "drafts"), _only(writer.link, "trash")
 
         def discard(_: int, now: Filing) -> Filing | str:
             if now.folder != drafts.name:
@@ -57,6 +56,17 @@ def _only(link: Link, role: str) -> Box:
     for box in link.with_role(role):
         return box
     raise NotFound(f"The index has no {role.title()} folder yet.", fix="Run `protonkit sync`.")
+
+
+def _append_new(link: Link, raw: bytes) -> int:
+    """Drafts may have a new name or be newly shown. Neither of these errors has saved anything."""
+    try:
+        return _append(link, _only(link, "drafts"), raw)
+    except (NotFound, CommandRefused):
+        if not link.ask_for_mailboxes():
+            raise
+    link.catch_up()
+    return _append(link, _only(link, "drafts"), raw)
 
 
 def _append(link: Link, drafts: Box, raw: bytes) -> int:

@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 
-@with_config(ConfigDict(extra="forbid"))
+# A config of its own replaces that of the call, and with it the bound on every text.
+@with_config(ConfigDict(extra="forbid", str_max_length=10_000_000))
 class FileSource(TypedDict, total=False):
     id: str
     index: int

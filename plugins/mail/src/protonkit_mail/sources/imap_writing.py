@@ -70,9 +70,8 @@ class ImapWriter(ImapSession):
             name = client._normalise_folder(drafts.name)
             client._imap.literal = raw
             client._imap.untagged_responses.clear()
-            reply = client._command_and_check(
-                "_simple_command", "APPEND", name, "(\\Seen \\Draft)", unpack=True
-            )
+            status, (reply,) = client._imap._simple_command("APPEND", name, "(\\Seen \\Draft)")
+            client._checkok("append", status, [reply])
         if not (code := re.search(rb"APPENDUID (\d+) (\d+)", reply)):
             raise ConnectionLost(f"{self._server} did not say where the draft went.")
         validity, announced = int(code[1]), "EXISTS" in client._imap.untagged_responses

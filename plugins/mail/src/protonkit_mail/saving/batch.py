@@ -13,6 +13,7 @@ from protonkit.plugin import Call, InvalidInput, Json, NotFound, Refused, Unavai
 from protonkit_mail.accounts import Mail
 from protonkit_mail.attachments.matches import Matcher, not_searched
 from protonkit_mail.drafts.original import Original, damage_notice
+from protonkit_mail.index.content import File, files_of
 from protonkit_mail.index.hits import Hits
 from protonkit_mail.index.schema import HAS_ATTACHMENT
 from protonkit_mail.index.view import Stored
@@ -31,8 +32,7 @@ class _Item(NamedTuple):
     position: list[float]
     """As a cursor holds it: the message's place in date order, its key, and the file's index."""
     original: Original
-    number: int
-    name: str
+    file: File
     wanted: bool
 
 
@@ -51,7 +51,7 @@ def save_matching(
         total, bare = (sum(hits.count() for hits in some) for some in (every, lacking))
         messages = _oldest(having, _just_before(start), MESSAGES_A_CALL + 1)
         for _, message in [] if cursor else _oldest(lacking, (), LISTED_WITHOUT_FILES):
-            pictures = ", only pictures within its text" if message.head.get("files") else ""
+            pictures = ", only pictures within its text" if files_of(message.head) else ""
             batch.skip(message, f"It has no attachment{pictures}.")
         batch.notices.append(notice(views, not_searched(views) if Matcher(parsed).applies else ""))
     finished = batch.take_all(_items(mail, parsed, messages[:MESSAGES_A_CALL], call), call)
@@ -62,7 +62,7 @@ def save_matching(
             f"No attachment in {counted(bare, 'matching message')}, of which `skipped` lists up to "
             f"{LISTED_WITHOUT_FILES}. An `id` alone saves a message as .eml."
         )
-    if any(len(_attached(one)) < len(one.head.get("files", ())) for _, one in messages):
+    if any(file.embedded for _, one in messages for file in files_of(one.head)):
         notices.append("Pictures within a text, such as logos, are saved only by `id` and `index`.")
     if not total:
         notices.append("No message matches. `mail_search` with this query says why.")
@@ -88,12 +88,6 @@ def _just_before(position: Sequence[float]) -> Sequence[float]:
     return order, key - 1
 
 
-def _attached(message: Stored) -> list[tuple[int, str, str]]:
-    """The index, name and type of each file that is not a picture within the text."""
-    files = message.head.get("files", ())
-    return [(index, name, kind) for index, name, kind, _, embedded in files if not embedded]
-
-
 def _oldest(
     every: Sequence[Hits], after: Sequence[float], limit: int
 ) -> list[tuple[float, Stored]]:
@@ -112,10 +106,9 @@ def _items(
     for number, (order, message) in enumerate(messages):
         call.progress(number, len(messages))
         original = Original(mail, message)
-        files = _attached(message)
-        wanted = meant(query, [(name, media_type) for _, name, media_type in files])
-        for (index, name, _), chosen in zip(files, wanted, strict=True):
-            yield _Item([order, message.key, index], original, index, name, chosen)
+        files = [file for file in files_of(message.head) if not file.embedded]
+        for file, wanted in zip(files, meant(query, files), strict=True):
+            yield _Item([order, message.key, file.number], original, file, wanted)
 
 
 class _Batch:
@@ -155,13 +148,13 @@ class _Batch:
         if isinstance(data := _load(item), str):
             self.skip(item.original.stored, data, item)
             return
-        name = telling_name(item.original, item.name)
+        name = telling_name(item.original, item.file.name)
         if twin := self._saved_as(name, data):
             self.skip(item.original.stored, f"It is already saved, as {twin}.", item)
             return
         saved = self._place.save(data, name, folder=self._folder)
         self.paths.append(str(saved.path))
-        if item.original.attachment(item.number).damaged:
+        if item.original.attachment(item.file.number).damaged:
             self.damaged.append(saved.path.name)
         self.bytes += saved.size
         self.quarantined &= saved.quarantined
@@ -170,7 +163,7 @@ class _Batch:
     def skip(self, message: Stored, reason: str, item: _Item | None = None) -> None:
         row: Json = {"id": message.id, "subject": bounded(message.head.get("subject", ""))}
         if item:
-            row |= {"index": item.number, "name": bounded(item.name)}
+            row |= {"index": item.file.number, "name": bounded(item.file.name)}
         self.skipped.append(row | {"reason": reason})
         self._room -= len(to_json(self.skipped[-1])) + 1
 
@@ -194,11 +187,11 @@ def _load(item: _Item) -> bytes | str:
     if not item.wanted:
         return "The query asks for other files."
     try:
-        require_document(BytesIO(), item.name)  # By its name, before any download.
-        file = item.original.attachment(item.number)
-        if file.name != item.name:
+        require_document(BytesIO(), item.file.name)  # By its name, before any download.
+        fetched = item.original.attachment(item.file.number)
+        if fetched.name != item.file.name:
             return "The message has changed on the server."
-        require_document(BytesIO(data := file.data()))
+        require_document(BytesIO(data := fetched.data()))
     except (NotFound, Refused) as error:
         return error.message
     return data

@@ -184,16 +184,19 @@ class ImapSession:
         return self._opened[2]
 
     def survey(self, mailbox: str) -> Survey:
-        validity = self.open(mailbox)
+        return Survey(self.open(mailbox), *self.search_whole(mailbox, "", " UNSEEN", " FLAGGED"))
+
+    def search_whole(self, mailbox: str, *criteria: str) -> Sequence[Sequence[int]]:
+        """For each criterion, the ascending UIDs that meet it in the open mailbox."""
         with self.talking() as client:
             windows = search_windows(client.folder_status(mailbox, ["MESSAGES", "UIDNEXT"]))
-            found = [array("I") for _ in range(3)]
-            for uids, criterion in zip(found, ("", " UNSEEN", " FLAGGED"), strict=True):
+            found = [array("I") for _ in criteria]
+            for uids, criterion in zip(found, criteria, strict=True):
                 for window in windows:
                     lines = client._command_and_check("search", window + criterion, uid=True)
                     uids.extend(sorted(map(int, b" ".join(filter(None, lines)).split())))
             client._imap.untagged_responses.clear()
-        return Survey(validity, *found)
+        return found
 
     def fetch_items(self, uids: Sequence[int], items: str) -> Iterator[Fetched]:
         """From the open mailbox. A message that the server cannot produce costs only itself."""

@@ -9,7 +9,6 @@ from typing import Literal
 
 from protonkit.plugin import InvalidInput
 from protonkit_mail.sources.base import Kind, Mailbox, Role
-from protonkit_mail.sources.imap import search_windows
 from protonkit_mail.sources.imap_writing import ImapWriter
 from protonkit_mail.sources.proton import ProtonSource
 from protonkit_mail.sources.writing import Landed, Messages
@@ -21,11 +20,8 @@ class ProtonWriter(ImapWriter, ProtonSource):
     drops_labels: Collection[Role] = frozenset[Role](["trash"])
 
     def held_uids(self, mailbox: str) -> tuple[int, Sequence[int]]:
-        validity, uids = self.open(mailbox), list[int]()
-        with self.talking() as client:
-            for window in search_windows(client.folder_status(mailbox, ["MESSAGES", "UIDNEXT"])):
-                lines = client._command_and_check("search", window, uid=True)
-                uids += map(int, b" ".join(filter(None, lines)).split())
+        validity = self.open(mailbox)
+        (uids,) = self.search_whole(mailbox, "")
         return validity, uids
 
     def possible_labels(self, filed: Messages, labels: Collection[str]) -> Collection[str]:

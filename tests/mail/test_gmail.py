@@ -13,6 +13,8 @@ import pytest
 from protonkit.host.jobs import planned, run_job
 from protonkit.plugin import ProtonkitError, Scope
 from protonkit_mail.demo.imap.account import Refused
+from protonkit_mail.sources.gmail.outline import Outline
+from protonkit_mail.sources.imap import Fetched
 from support.mail import ME, Letter, State, password_of, pdf
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
@@ -331,3 +333,26 @@ def test_setup_takes_an_app_password_as_google_shows_it_and_no_other(home, mail_
     assert "Lease" in home.run("mail", "search", "lease").stdout
     assert "Bridge" not in home.run("doctor").stdout
     assert "apppasswords" in home.run("logout", "mail", "--yes").stdout
+
+
+def test_the_daily_budget_is_at_most_1500_megabytes(home):
+    account = {"provider": "gmail", "address": ME, "daily_megabytes": 1_501}
+    home.configure({"mail": {"accounts": {"g": account}}})
+    with pytest.raises(ProtonkitError, match="daily_megabytes"):
+        home.sync()
+
+
+def test_one_search_of_an_unfinished_index_fetches_120_and_the_next_goes_on(stage):
+    deeds = [
+        Letter(f"Deed {n}", date=START - timedelta(n + 1), folder="Archive") for n in range(130)
+    ]
+    mail = stage([*deeds, *years_of_mail(100)], account={"daily_megabytes": 1})
+    assert [mail.client.call("mail_search", query="deed")["total"] for _ in "12"] == [120, 130]
+
+
+@pytest.mark.parametrize("multipart", [b"(%b)", b'(%b (%b) "MIXED")'])
+def test_a_structure_without_its_subtype_is_in_doubt(multipart):
+    file = b'("APPLICATION" "PDF" NIL NIL NIL "BASE64" 78000)'
+    structure = multipart.replace(b"%b", file)
+    with pytest.raises(ValueError):
+        Outline.of(Fetched(1, b"* 1 FETCH (UID 1 BODYSTRUCTURE %b)" % structure, []))

@@ -4,6 +4,8 @@ import base64
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import pytest
+
 from protonkit.host.call import RunningCall
 from protonkit.kit import mime
 from support.mail import ME, WORK, Letter, every_provider
@@ -173,3 +175,11 @@ def test_exported_mail_can_be_saved_but_takes_no_draft(home):
     for tool in ("mail_reply", "mail_forward"):
         assert "exported mail" in client.refusal(tool, id=hit["id"])
     assert "exported mail" in client.refusal("mail_draft", subject="New")
+
+
+@pytest.mark.parametrize("limit", ["MESSAGES_A_CALL", "BYTES_A_CALL"])
+def test_a_call_stops_at_its_share_of_messages_or_bytes(stage, monkeypatch, limit):
+    monkeypatch.setattr(f"protonkit_mail.saving.batch.{limit}", 2)
+    letters = [Letter(f"Bill {n}", files={"a.pdf": b"%d" % n}, date=on(n)) for n in range(3)]
+    pages = stage(letters, allow=["save"]).client.pages("mail_save", "cursor", query="bill")
+    assert [page["saved"] for page in pages] == [2, 1]

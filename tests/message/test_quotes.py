@@ -81,3 +81,9 @@ def test_every_reply_of_a_long_thread_comes_down_to_its_own_words():
         reply = f"Answer {number}.\n\n{WROTE}\n{textwrap.indent(bodies[-1], '> ')}"
         assert fold_quotes(reply, bodies) == f"Answer {number}.\n\n{FOLDED}"
         bodies.append(reply)
+
+
+@pytest.mark.parametrize(("others", "folds"), [(29, True), (30, False)])
+def test_30_headings_are_examined(others, folds):
+    unknown = "".join(f"{WROTE}\nSomething else, number {n}.\n\n" for n in range(others))
+    assert (FOLDED in fold_quotes(f"Good.\n\n{unknown}{WROTE}\n{ASKED}", [ASKED])) == folds

@@ -168,3 +168,18 @@ def test_a_date_is_not_taken_for_the_merchant():
 
 def test_a_refund_does_not_pass_for_spending():
     assert "paid back" in read_receipt("Your refund receipt", SHOP, "Total £9.00")["unsure"][0]
+
+
+def test_only_the_ends_of_a_long_text_are_read():
+    filler = "word\n" * 10_000
+    assert (
+        total_of(f"Total £9.00\n{filler * 2}") == total_of(f"{filler * 2}Total £9.00") == "9.00 GBP"
+    )
+    assert total_of(f"{filler}Total £9.00\n{filler}") == ""
+
+
+def test_the_first_3000_numbers_are_read_and_ten_amounts_listed():
+    totals = [total_of("7\n" * count + "Total £9.00") for count in (2999, 3000)]
+    assert totals == ["9.00 GBP", ""]
+    receipt = read_receipt("Your receipt", SHOP, "".join(f"Item £{n}.00\n" for n in range(11)))
+    assert len(receipt["amounts"]) == 10 and "first 10" in " ".join(receipt["unsure"])

@@ -41,6 +41,7 @@ def test_one_call_makes_or_changes_a_rule_and_gives_its_plan(mail):
         changed = rule(mail.client, "update", query="sale in:inbox", enable=True)
     assert (created["rules"][0]["state"], created["count"]) == ("enabled", 2)
     mail.client.refusal("mail_apply", plan=created["plan"])
+    assert "approval" in mail.home.local().refusal("mail_apply", plan=changed["plan"])
     assert mail.client.call("mail_apply", plan=changed["plan"])["changed"] == 1
 
 
@@ -111,3 +112,31 @@ def test_a_rule_that_could_not_run_is_not_saved(mail):
     ):
         mail.client.refusal("mail_rules", action="create", name="Sales", **settings)
     assert mail.client.call("mail_rules")["rules"] == []
+
+
+def test_a_rules_plan_waits_for_seven_days_and_an_approved_one_goes_on_for_one(mail, monkeypatch):
+    now, day = time.time(), 86_400
+    plan = rule(mail.client, "create", query="sale", then="star", enable=True)["plan"]
+    monkeypatch.setattr(time, "time", lambda: now + 7 * day + 60)
+    assert "expired" in mail.client.refusal("mail_apply", plan=plan)
+    monkeypatch.setattr(time, "time", lambda: now + 7 * day - 60)
+    assert mail.client.call("mail_apply", plan=plan)["changed"] == 2
+    monkeypatch.setattr(time, "time", lambda: now + 8 * day - 120)
+    assert mail.home.local().call("mail_apply", plan=plan)["remaining"] == 0
+    monkeypatch.setattr(time, "time", lambda: now + 8 * day)
+    assert "expired" in mail.client.refusal("mail_apply", plan=plan)
+
+
+def test_a_scheduled_plan_needs_approval_and_one_that_replaces_it_needs_its_own(mail, monkeypatch):
+    unasking = mail.home.local()
+    first = rule(mail.client, "create", query="sale", then="trash", every_minutes=15, enable=True)
+    converse(mail.home, ["approve", first["plan"]], [("Approve?", "y")])
+    mail.witness.deliver(Letter("Bank", "sale"))
+    mail.sync()
+    later = time.time() + 16 * 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    with mail.unchanged():
+        mail.sync()
+        (second,) = waiting(mail)
+        assert "withdrawn" in unasking.refusal("mail_apply", plan=first["plan"])
+        assert "approval" in unasking.refusal("mail_apply", plan=second["plan"])

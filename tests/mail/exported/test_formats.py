@@ -167,3 +167,15 @@ def test_a_date_is_understood_as_programs_write_it(home, root):
     for number, header in enumerate(headers):
         (root / f"{number}.eml").write_text(f"{header}\n\nhi")
     assert [row["date"][:7] for row in rows(use(home, root))] == ["2021-03"] * len(headers)
+
+
+def test_of_a_message_over_100_mib_the_start_is_read_and_nothing_is_saved(home, root):
+    root.mkdir()
+    with (root / "film.eml").open("wb") as file:
+        file.write(b"Subject: Film\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nWatch.\n")
+        file.write(b"--b\nContent-Type: video/mp4; name=film.mp4\n\n")
+        file.truncate(101 << 20)
+    client = use(home, root, allow=["save"])
+    read = client.call("mail_read", id=ids(client)["Film"])
+    assert read["body"] == "Watch." and "only its start" in read["notice"]
+    assert "over 100 MB" in client.refusal("mail_save", id=read["id"], index=1)

@@ -1,8 +1,11 @@
 """An export that grows, moves, vanishes or is only partly read."""
 
 import os
+import random
 import shutil
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, repeat
 
 import pytest
 
@@ -145,3 +148,47 @@ def test_a_first_look_shows_how_far_it_is_and_goes_on_where_it_was_stopped(home,
     home.sync(documents=False)
     client = home.local()
     assert (client.call("mail_search")["total"], find(client, "in:early")) == (2100, ["0000"])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_scans_that_are_stopped_amid_edits_miss_nothing_and_show_nothing_excluded(
+    home, root, monkeypatch, seed
+):
+    monkeypatch.setattr("protonkit_mail.sources.files.catalogue.SAVE_EVERY_MESSAGES", 2)
+    rng, names = random.Random(seed), ["Inbox", "Old/Inbox", "Old/Work", "Private", "Private/More"]
+    files, once_private = {}, set()
+
+    def rewrite(name):
+        files[name] = rng.sample(range(90), rng.randint(1, 7))
+        once_private.update(held(name) if "Private" in name else ())
+        raws = (b"Subject: %d\r\n\r\nText\r\n" % number for number in files[name])
+        # The first has no labels, so that the file's own name is a folder.
+        labels = chain([""], repeat("X-Gmail-Labels: Inbox\r\n"))
+        (path := root / f"{name}.mbox").parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"".join(map(exports.in_mbox, raws, labels)))
+        os.utime(path, (moment := rng.randrange(10**9), moment))
+
+    def stop(done, total):
+        if rng.random() < 0.5:
+            raise KeyboardInterrupt
+
+    def held(*some):
+        return {str(number) for name in some for number in files[name]}
+
+    for name in names:
+        rewrite(name)
+    client = use(home, root, exclude=["Private"])
+    for _ in range(4):
+        for _ in range(rng.randint(1, 4)):
+            for name in rng.sample(names, rng.randint(0, 3)):
+                rewrite(name)
+            context = home.context()
+            job = next(
+                one for one in planned(context, documents=False)[0] if one.name == "mail-old"
+            )
+            with suppress(KeyboardInterrupt):
+                run_job(context, job, stop)
+        home.sync(documents=False)
+        # What has just left an excluded folder may stay hidden for a while.
+        public = held(*names[:3])
+        assert public - once_private <= ids(client).keys() <= public - held(*names[3:])

@@ -100,7 +100,7 @@ class Outline:
 
 def _outline(body: tuple[Any, ...], path: str) -> Outline:
     if isinstance(body[0], tuple):
-        count = next(at for at, item in enumerate(body) if not isinstance(item, tuple))
+        count = [isinstance(item, tuple) for item in body].index(False)
         paths = (f"{path}.{number}".lstrip(".") for number in range(1, count + 1))
         return Outline(path, tuple(map(_outline, body[:count], paths)))
     kind, encoding, size = b"/".join(body[:2]).lower(), body[5].lower(), int(body[6])

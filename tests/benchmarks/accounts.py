@@ -1,6 +1,5 @@
 """Exported mail at scale, and a search across a Proton, a Gmail and an exported account."""
 
-import argparse
 import random
 import shutil
 import tempfile
@@ -8,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from pathlib import Path
 
+from benchmarks.options import parser
 from benchmarks.timing import first_sync, median_ms, report, seconds
 from protonkit.host.jobs import planned, run_job
 from support.home import Home
@@ -104,12 +104,10 @@ def side_by_side(root, count, seed, engine):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", choices=SHORT, default="small")
-    parser.add_argument("--seed", type=int, default=7)
-    parser.add_argument("--engine", choices=("bridge", "standin"), default="bridge")
-    parser.add_argument("--only", choices=("scale", "accounts"))
-    options = parser.parse_args()
+    flags = parser(__doc__)
+    flags.add_argument("--engine", choices=("bridge", "standin"), default="bridge")
+    flags.add_argument("--only", choices=("scale", "accounts"))
+    options = flags.parse_args()
     with tempfile.TemporaryDirectory() as root:
         if options.only != "accounts":
             at_scale(Path(root), SHORT[options.size], options.seed)

@@ -1,6 +1,5 @@
 """The calendar on a large feed, beside icalendar and recurring-ical-events used directly."""
 
-import argparse
 import os
 import random
 import tempfile
@@ -12,6 +11,7 @@ from zoneinfo import ZoneInfo
 import icalendar
 import recurring_ical_events
 
+from benchmarks.options import options
 from benchmarks.timing import median_ms, report
 from support.calendars import FeedServer, event, feed, span
 from support.home import ZONE, Home, eventually
@@ -49,11 +49,8 @@ def once(work):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", choices=SIZES, default="large")
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    blocks = list(invent(SIZES[options.size], random.Random(options.seed)))
+    given = options(__doc__)
+    blocks = list(invent(SIZES[given.size], random.Random(given.seed)))
     with tempfile.TemporaryDirectory() as root, Home(root) as home, FeedServer(home.root) as server:
         for environment in (os.environ, home.env):
             environment |= {"SSL_CERT_FILE": str(server.certificate), "no_proxy": "127.0.0.1"}

@@ -4,8 +4,10 @@ import json
 import time
 from itertools import cycle
 
-from benchmarks.mailbox import mailbox, options
+from benchmarks.mailbox import mailbox
+from benchmarks.options import options
 from benchmarks.timing import median_ms, report
+from core.terminal import converse
 from protonkit_mail.sources.imap import uid_set
 
 CLUTTER = "is:newsletter -is:receipt -is:known"
@@ -64,9 +66,28 @@ def one_message(mail, client):
             assert client.call("mail_organize", ids=ids, action=next(actions))["changed"] == 1
 
         report(f"{' or '.join(pair)} one message", median_ms(act, rounds=9), "ms")
-    words = ("mail", "organize", *ids, "--action", "read", "--json")
-    by_command = median_ms(lambda: json.loads(mail.home.run(*words).stdout), rounds=3)
-    report("mark one message, by the command line", by_command, "ms")
+
+
+def commands(mail, client):
+    """Each once, on one message, in an order in which each has work to do."""
+
+    def run(*words):
+        done, taken = timed(lambda: mail.home.run("mail", *words, "--json"))
+        report(f"protonkit mail {words[0]}", 1000 * taken, "ms")
+        done.check_returncode()
+        return json.loads(done.stdout)
+
+    message = client.call("mail_search", query="in:archive", limit=1)["messages"][0]["id"]
+    query = f"rfc822msgid:{client.call('mail_read', id=message)['message_id']}"
+    trashed = run("organize", message, "--action", "trash")["operation"]
+    assert run("destroy", message)["count"] == run("undo", trashed)["changed"] == 1
+    apply = ["mail", "apply", run("plan", query, "--action", "star")["plan"]]
+    (code, screen), taken = timed(lambda: converse(mail.home, apply, [("[y/N]", "y")]))
+    assert code == 0, screen
+    report("protonkit mail apply, with its question", 1000 * taken, "ms")
+    assert run("history")["operations"]
+    run("manage-folder", "create", "--name", "Kept")
+    run("rules", "create", "--name", "Kept", "--query", query, "--then", "star")
 
 
 def small_tools(client):
@@ -137,6 +158,7 @@ def main():
         assert home.run("sync", timeout=3600).returncode == 0
         client = home.serve(answer="accept")
         one_message(mail, client)
+        commands(mail, client)
         clean_up(mail, client)
 
 

@@ -1,6 +1,5 @@
 """The core's own costs: starting, a call, idling, and many clients over HTTP."""
 
-import argparse
 import asyncio
 import itertools
 import os
@@ -11,6 +10,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.options import options
 from benchmarks.timing import median_ms, report
 from core.notes_home import NotesHome
 from protonkit.host.demo import demo_home
@@ -109,11 +109,8 @@ async def many_clients(address, seconds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", choices=["small", "large"], default="small")
-    parser.add_argument("--seed", type=int, help="unused: nothing here is random")
-    options = parser.parse_args()
-    seconds = 60 if options.size == "large" else 10
+    given = options(__doc__)
+    seconds = 60 if given.size == "large" else 10
     with TemporaryDirectory() as root, NotesHome(root) as home:
         home.set_up(titles=[f"Note {number:02} of a hundred" for number in range(100)])
         commands(home)

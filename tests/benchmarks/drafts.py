@@ -6,7 +6,8 @@ import time
 from itertools import count, cycle
 from pathlib import Path
 
-from benchmarks.mailbox import mailbox, options
+from benchmarks.mailbox import mailbox
+from benchmarks.options import options
 from benchmarks.timing import median_ms, report
 from support.mail import ME, Letter
 from support.mail.drafting import files_in

@@ -1,6 +1,5 @@
 """Drive: a large catalogue, the held REPL against a process a call, and a document's next page."""
 
-import argparse
 import os
 import random
 import subprocess
@@ -9,7 +8,8 @@ import time
 from itertools import accumulate, cycle
 from pathlib import Path
 
-from benchmarks.timing import median_ms, report
+from benchmarks.options import options
+from benchmarks.timing import median_ms, report, seconds
 from protonkit_drive.cli.session import state_folder, stop_keeper
 from protonkit_drive.demo.cloud import Cloud
 from protonkit_drive.demo.files import pdf
@@ -19,12 +19,6 @@ FILES = {"small": 5_000, "large": 100_000}
 FILES_A_FOLDER = 14
 BOOKS = 20
 CLI_START_SECONDS = 1.5
-
-
-def seconds(work):
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def write_files(root, count, rng):
@@ -129,13 +123,10 @@ def held_repl(home):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", choices=FILES, default="small")
-    parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
+    given = options(__doc__)
     with tempfile.TemporaryDirectory() as root:
         with Home(Path(root, "local")) as home:
-            catalogue(home, FILES[options.size], random.Random(options.seed))
+            catalogue(home, FILES[given.size], random.Random(given.seed))
         with Home(Path(root, "remote")) as home:
             held_repl(home)
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 
-from benchmarks.mailbox import options
+from benchmarks.options import options
 from benchmarks.timing import first_sync, median_ms, report, seconds
 from support.home import Home
 from support.mail import ME, Letter, password_of, start_server

@@ -7,8 +7,9 @@ from functools import partial
 from statistics import median
 from typing import get_args
 
-from benchmarks.mailbox import MESSAGES, mailbox, options
+from benchmarks.mailbox import MESSAGES, mailbox
 from benchmarks.notmuch import Notmuch
+from benchmarks.options import options
 from benchmarks.timing import first_sync, median_ms, report, seconds
 from protonkit_mail.accounts import Mail
 from protonkit_mail.index.download import BATCH

@@ -1,6 +1,5 @@
 """Ten years of generated mail behind Bridge's real IMAP engine, for the mail benchmarks."""
 
-import argparse
 import json
 import shutil
 import subprocess
@@ -18,13 +17,6 @@ from support.mail.generated import GENERATOR
 from support.mail.servers import RealEngine
 
 MESSAGES = {"small": 10_000, "large": 100_000}
-
-
-def options(description):
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--size", choices=MESSAGES, default="small")
-    parser.add_argument("--seed", type=int, default=7)
-    return parser.parse_args()
 
 
 class _Seeded(RealEngine):

@@ -29,12 +29,7 @@ def first_sync(home):
 def median_ms(work, rounds=21):
     """The median wall time of `work()`, after one run that warms it up."""
     work()
-    seconds = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - started)
-    return 1000 * median(seconds)
+    return 1000 * median(seconds(work) for _ in range(rounds))
 
 
 def report(name, value, unit, goal=None):

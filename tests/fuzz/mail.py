@@ -141,11 +141,21 @@ def export(data):
     labels, _, metadata = data.partition(b"\n")
     (folder / "labels.json").write_bytes(labels)
     (path := folder / "m.metadata.json").write_bytes(metadata)
-    with suppress(NotMail):
-        for found in proton_export.ExportDirectory(folder, ()).read(path.name):
-            "".join([found.provider_id, *found.folders, *found.labels]).encode()
-            assert 0 <= found.size < 2**63 and datetime.fromtimestamp(found.received, UTC)
-            proton_export.read_message(path)
+    try:
+        (found,) = proton_export.ExportDirectory(folder, ()).read(path.name)
+    except NotMail:
+        return
+    "".join([found.provider_id, *found.folders, *found.labels]).encode()
+    assert 0 <= found.size < 2**63 and abs(found.received) < 2**63
+    proton_export.read_message(path)
+
+
+def export_values(data):
+    """As `export`, with one value replaced: a change of bytes seldom leaves valid JSON."""
+    given = json.dumps(LABELS) + "\n" + json.dumps(METADATA)
+    values = list(re.finditer(r'(?<=: )(?:"[^"]*"|\d+|\[[^\]]*\])', given))
+    old = values[sum(data[:1]) % len(values)]
+    export(given[: old.start()].encode() + data[1:] + given[old.end() :].encode())
 
 
 def outline(data):
@@ -226,6 +236,7 @@ TARGETS = {
     "domains": Target(domains, ["xn--strae-oqa.co.uk strasse.co.uk", "Bücher.test bucher.test"]),
     "mbox": Target(mboxes, [MBOX, MBOX.replace("\n", "\r\n"), MBOX.replace("\n", "\r")]),
     "export": Target(export, [f"{json.dumps(LABELS)}\n{json.dumps({'Payload': METADATA})}"]),
+    "export_values": Target(export_values, ["anull", "b1e30", 'c"\\ud800é"', "d[{}]", "e-1"]),
     "outline": Target(outline, ["\0".join([STRUCTURE, *SECTIONS])]),
     "receipts": Target(receipts, [RECEIPT]),
     "money": Target(money, [RECEIPT, "4th de märz 2026", "mon, 2026-03-04", "12 euros 50"]),

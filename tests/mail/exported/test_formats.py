@@ -63,6 +63,29 @@ def test_messages_that_the_export_tool_could_not_build_are_put_together(home, ro
 
 
 @pytest.mark.parametrize(
+    ("facts", "is_read"),
+    [
+        (dict.fromkeys(["Subject", "MIMEType", "Headers", "Attachments", "LabelIDs"]), True),
+        ({"Attachments": [{"ID": "a", "MIMEType": None}]}, True),
+        ({"Attachments": [{}]}, False),
+        ({"Headers": {"From": "ana@post.example"}}, False),
+        ({"Time": 1e30}, False),
+        ({"Size": 10**30}, False),
+        ({"ID": "\ud800"}, False),
+    ],
+)
+def test_odd_metadata_costs_at_most_its_own_message(home, root, facts, is_read):
+    exports.proton_export(root, [LEASE], "20260201_120000")
+    exports.proton_export(root, [Letter("Odd")], **facts)
+    (built,) = root.rglob(f"{exports.proton_id('Odd')}.eml")
+    built.unlink()
+    built.with_suffix("").mkdir()
+    (built.with_suffix("") / "a_scan.pdf").write_bytes(b"%PDF")
+    page = use(home, root).call("mail_search")
+    assert (page["total"], "1 file in it" in page["notice"]) == (1 + is_read, not is_read)
+
+
+@pytest.mark.parametrize(
     "saved",
     [
         lambda data: data.replace(b"\r\n", b"\n"),

@@ -19,7 +19,7 @@ from protonkit_mail.sources.base import Copy, Mailbox, MailboxChanged, Survey
 from protonkit_mail.sources.files import mbox, proton_export
 from protonkit_mail.sources.files.catalogue import SCHEMA, Scan
 from protonkit_mail.sources.files.directories import stamp_of
-from protonkit_mail.sources.files.messages import read_file
+from protonkit_mail.sources.files.messages import NotMail, read_file
 from protonkit_mail.sources.files.names import parents, roles
 
 WALK_EVERY_SECONDS = 3600
@@ -173,6 +173,8 @@ class ExportSource:
     def _reading(self) -> Iterator[None]:
         try:
             yield
+        except NotMail:  # It was mail when the scan read it.
+            raise _changed() from None
         except OSError as error:
             if isinstance(error, FileNotFoundError) and self._root.exists():
                 raise _changed() from None

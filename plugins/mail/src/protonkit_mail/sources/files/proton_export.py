@@ -13,7 +13,9 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field
 
 from protonkit.kit.text import decode, one_line
 from protonkit.plugin import Unavailable
@@ -37,6 +39,26 @@ OWN_PLACES: dict[int, tuple[str, Kind]] = {1: ("Labels", "label"), 3: ("Folders"
 UNFILED = "All Mail"
 NOT_DECRYPTED = "[The export holds no readable text for this message. Open it in Proton Mail.]"
 _MIME_FIELDS = re.compile(r"^(?:content-[\w-]+|mime-version):.*\n(?:[ \t].*\n)*", re.I | re.M)
+# The tool is written in Go, which writes null for an empty list.
+_Text = Annotated[str, BeforeValidator(lambda given: given or "")]
+_NULL_IS_EMPTY = BeforeValidator(lambda given: given or ())
+
+
+class _Attachment(BaseModel):
+    ID: str
+    MIMEType: _Text = ""
+
+
+class _Metadata(BaseModel, coerce_numbers_to_str=True):
+    ID: Annotated[str, Field(min_length=1)]
+    LabelIDs: Annotated[tuple[str, ...], _NULL_IS_EMPTY]
+    Time: Annotated[int, Field(gt=-(2**62), lt=2**62)]
+    Size: Annotated[int, Field(ge=0, lt=2**62)] = 0
+    Unread: bool | None = None
+    Subject: _Text = ""
+    Headers: _Text = ""
+    MIMEType: _Text = ""
+    Attachments: Annotated[tuple[_Attachment, ...], _NULL_IS_EMPTY] = ()
 
 
 def is_export(path: Path) -> bool:
@@ -61,9 +83,10 @@ class ExportDirectory(Directory):
             for label in latest.values():
                 if label["Type"] in OWN_PLACES and not label["ID"].isdigit():
                     parent, kind = OWN_PLACES[label["Type"]]
-                    name = f"{parent}/{one_line(label.get('Path') or label['Name'], 500)}"
+                    given = (label.get("Path") or label["Name"]).encode(errors="replace").decode()
+                    name = f"{parent}/{one_line(given, 500)}"
                     self._names[label["ID"]], self.boxes[name] = name, kind
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise Unavailable(
                 f"The export's {LABELS} is damaged, so its folders are unknown.",
                 fix="Run Proton's Export Tool again.",
@@ -94,26 +117,22 @@ class ExportDirectory(Directory):
     def read(self, name: str, after: int = 0) -> Iterator[Found]:
         path = self.path / name
         if name.endswith(METADATA):
-            try:
-                yield self._found(_payload(path), _beside(path, ".eml"))
-            except (ValueError, LookupError, TypeError):
-                raise NotMail from None
+            yield self._found(_metadata(path), _beside(path, ".eml"))
         elif name.endswith(".eml") and not path.with_suffix(METADATA).exists():
             raise NotMail  # Its folder is unknown, and may be an excluded one.
 
-    def _found(self, facts: dict[str, Any], built: Path) -> Found:
+    def _found(self, facts: _Metadata, built: Path) -> Found:
         if built.exists() and not os.access(built, os.R_OK):
             raise NotMail
-        ids = facts["LabelIDs"] or ()
-        names = [self._names[one] for one in ids if one in self._names]
+        names = [self._names[one] for one in facts.LabelIDs if one in self._names]
         return Found(
-            str(facts["ID"]),
-            received=int(facts["Time"]),
-            size=built.stat().st_size if built.exists() else int(facts.get("Size", 0)),
+            facts.ID,
+            received=facts.Time,
+            size=built.stat().st_size if built.exists() else facts.Size,
             folders=[name for name in names if self.boxes[name] == "folder"] or [UNFILED],
             labels=[name for name in names if self.boxes[name] == "label"],
-            unread=bool(facts.get("Unread")),
-            starred=STARRED in ids,
+            unread=bool(facts.Unread),
+            starred=STARRED in facts.LabelIDs,
             precedence=int(self._started),
             origin=self.folder if self.steps else "",
         )
@@ -122,22 +141,22 @@ class ExportDirectory(Directory):
 def read_message(metadata: Path) -> bytes:
     if (built := _beside(metadata, ".eml")).exists() and (raw := read_file(built)):
         return raw
-    facts, pieces = _payload(metadata), _beside(metadata, "")
-    body, kind = pieces / "body.txt", facts.get("MIMEType", "")
+    facts, pieces = _metadata(metadata), _beside(metadata, "")
+    body, kind = pieces / "body.txt", facts.MIMEType
     text = decode(body.read_bytes(), "utf-8") if body.exists() else NOT_DECRYPTED
-    head = _MIME_FIELDS.sub("", f"{(facts.get('Headers') or '').strip()}\n").lstrip()
+    head = _MIME_FIELDS.sub("", f"{facts.Headers.strip()}\n").lstrip()
     if not re.search(r"^subject:", head, re.I | re.M):
-        head += f"Subject: {one_line(facts.get('Subject', ''), 900)}\n"
+        head += f"Subject: {one_line(facts.Subject, 900)}\n"
     if kind.startswith("multipart/") and body.exists():  # PGP/MIME: the body has its own headers.
         return head.encode(errors="replace") + body.read_bytes()
     message = EmailMessage(SMTP)
     message.set_content(text, subtype="html" if kind == "text/html" else "plain")
     files = sorted(pieces.iterdir()) if pieces.is_dir() else []
-    for attachment in facts.get("Attachments") or ():
-        prefix = f"{attachment['ID']}_"
+    for attachment in facts.Attachments:
+        prefix = f"{attachment.ID}_"
         for file in (file for file in files if file.name.startswith(prefix) and file.is_file()):
             name = one_line(file.name.removeprefix(prefix), 255)
-            given = re.fullmatch(r"([\w.+-]+)/([\w.+-]+)", attachment.get("MIMEType", ""))
+            given = re.fullmatch(r"([\w.+-]+)/([\w.+-]+)", attachment.MIMEType, re.ASCII)
             is_plain = given and given[1] not in ("message", "multipart") and file.suffix != ".pgp"
             types = given.groups() if given and is_plain else ("application", "octet-stream")
             message.add_attachment(file.read_bytes(), *types, filename=name)
@@ -146,6 +165,13 @@ def read_message(metadata: Path) -> bytes:
 
 def _beside(metadata: Path, suffix: str) -> Path:
     return metadata.with_name(metadata.name.removesuffix(METADATA) + suffix)
+
+
+def _metadata(path: Path) -> _Metadata:
+    try:
+        return _Metadata.model_validate(_payload(path))
+    except (ValueError, RecursionError):
+        raise NotMail from None
 
 
 def _payload(path: Path) -> Any:

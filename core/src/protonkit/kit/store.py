@@ -227,5 +227,6 @@ class Records(Store):
     def _damaged(self) -> ProtonkitError:
         return StoreDamaged(
             f"{self.file} is damaged, and has been left as it is.",
-            fix="Restore it from a backup, or move it aside to start a new one.",
+            fix="Move it aside with its -wal and -shm files. Then restore a backup, "
+            "or go on with a new, empty one.",
         )

@@ -54,7 +54,10 @@ def shortcomings(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
     elif state.error:
         yield f"This is its last good copy. {state.error}", state.fix
     elif calendar.read_otherwise(state):
-        yield "This copy was made with other settings, such as the time zone or addresses.", SYNC
+        yield (
+            "This copy was made by another release or with other settings, such as the zone.",
+            SYNC,
+        )
     elif calendar.file:
         if calendar.saved() != state.as_of:
             yield "Its file has changed since this copy.", SYNC

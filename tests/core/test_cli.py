@@ -33,6 +33,18 @@ def test_a_query_takes_several_words_and_minus_signs_but_no_misspelt_flag(shared
     )
 
 
+def test_usage_shows_which_arguments_are_required(shared_home):
+    assert "[OPTIONS] HOST\n" in shared_home.run("connect", "--help").stdout
+    assert "[OPTIONS] [SERVICE]\n" in shared_home.run("logout", "--help").stdout
+
+
+def test_an_error_breaks_between_words_on_a_terminal_and_nowhere_in_a_pipe(shared_home):
+    _, screen = converse(shared_home, ["connect"], [])
+    (piped,) = shared_home.run("connect").stderr.splitlines()
+    assert max(map(len, screen.splitlines())) <= 80 < len(piped)
+    assert screen.split() == piped.split()
+
+
 def test_other_peoples_text_is_neither_markup_nor_escape_codes(shared_home):
     _, screen = converse(shared_home, ["notes", "odd", "hostile"], [])
     assert "[bold red]x[/] [2J]0;title Jrg :smile:" in screen

@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from protonkit.cli.menu import Item, Menu, context_of, for_people
-from protonkit.host.failures import explain, wording
+from protonkit.host.failures import complain, explain, wording
 from protonkit.host.plugins import gather, services, summary_of
 from protonkit.plugin import Command, hookspecs
 
@@ -141,6 +141,6 @@ def run() -> None:
     except Exception as error:
         if not isinstance(error, BrokenPipeError):
             with suppress(OSError):
-                print(f"Error: {for_people(wording(explain(error)))}", file=sys.stderr)
+                complain(f"Error: {for_people(wording(explain(error)))}")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes once more as it exits.
         sys.exit(1)

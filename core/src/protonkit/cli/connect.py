@@ -20,7 +20,7 @@ from protonkit.registration.rules import RULES
 
 
 def connect(
-    host: Annotated[HostName, "The program that runs your assistant."],
+    host: Annotated[HostName, "Your assistant's program."],
     context: Context,
     prompter: Prompter,
     dry_run: Annotated[bool, "Show what would change, and change nothing."] = False,

@@ -24,11 +24,25 @@ Name = Annotated[str, Field(min_length=1)]
 _QUERY = "query"
 """As an argument it takes all the words given, and `-word` is one of them rather than a flag."""
 
+_SHARED_HELP = {
+    "cursor": "Go on from a page that said there is more.",
+    "offset": "Go on from this character of the text.",
+}
+"""For the parameters that tools leave undescribed, to keep their list short."""
+
 
 class _Discreet(TyperCommand):
     """Does not repeat an argument that it has no place for, which may be a secret."""
 
     allow_extra_args = True
+    required: Collection[str] = ()
+    """typer takes every argument for optional, since a flag can give it instead."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        pieces = super().collect_usage_pieces(ctx)
+        for name in map(str.upper, self.required):
+            pieces = [piece.replace(f"[{name}]", name) for piece in pieces]
+        return pieces
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if strays := super().parse_args(ctx, args):
@@ -59,6 +73,7 @@ def build(
 ) -> Any:
     """`run` gets what the user gave. An argument can be given as a flag too."""
     by_name = {parameter.name: parameter for parameter in parameters}
+    required = [name for name in arguments if by_name[name].required]
     declared = [_argument(by_name[name]) for name in arguments]
     declared += [_option(p, hidden=name in arguments) for name, p in by_name.items()]
 
@@ -70,9 +85,10 @@ def build(
             for key, value in given.items()
             if value not in (None, [], ())
         }
-        for name in arguments:
-            if by_name[name].required and name not in values:
-                raise InvalidInput(f"The argument {name!r} is missing.", _help(by_name[name]))
+        for name in required:
+            if name not in values:
+                fix = _help(by_name[name]) or "Give it after the command."
+                raise InvalidInput(f"The argument {name!r} is missing.", fix)
         gc.freeze()
         gc.enable()
         run(values)
@@ -88,7 +104,9 @@ def build(
         help="\n\n".join([*for_people(description).splitlines(), *notes]),
         context_settings=settings if _QUERY in arguments else None,
     )(callback)
-    return typer.main.get_command(app)
+    command: Any = typer.main.get_command(app)
+    command.required = required
+    return command
 
 
 def _as_query(words: list[str], names: Iterable[str]) -> str:
@@ -133,7 +151,7 @@ def _help(parameter: Parameter) -> str:
     choices = get_args(kind) if get_origin(kind) is Literal else ()
     if isinstance(kind, type) and issubclass(kind, Enum):
         choices = tuple(member.value for member in kind)
-    notes = [for_people(parameter.description)]
+    notes = [for_people(parameter.description) or _SHARED_HELP.get(parameter.name, "")]
     if choices := tuple(filter(None, choices)):
         notes.append(f"One of: {', '.join(map(str, choices))}.")
     if parameter.default and not parameter.required and parameter.kind is not bool:

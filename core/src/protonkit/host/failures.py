@@ -1,6 +1,7 @@
 """Any exception as words that are safe to show."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -60,4 +61,17 @@ def wording(error: ProtonkitError) -> str:
 
 def log(subject: str, error: ProtonkitError) -> None:
     with suppress(OSError):  # A full disk must not stop what is being reported on.
-        print(f"protonkit: {printable(subject)}: {wording(error)}", file=sys.stderr, flush=True)
+        complain(f"protonkit: {printable(subject)}: {wording(error)}")
+
+
+def complain(text: str) -> None:
+    """On a terminal, lines break between words, and never inside a `command`."""
+    if sys.stderr.isatty():
+        import shutil
+        import textwrap
+
+        width = shutil.get_terminal_size().columns
+        wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+        glued = re.sub("`[^`]*`", lambda command: command[0].replace(" ", "\0"), text)
+        text = "\n".join(map(wrapper.fill, glued.split("\n"))).replace("\0", " ")
+    print(text, file=sys.stderr, flush=True)

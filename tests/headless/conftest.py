@@ -54,7 +54,7 @@ class Box:
     def __init__(self, home, site, signer, web):
         self.home, self.site, self.signer, self.requests = home, site, signer, web.requests
         self.folder = BridgeFolder.of(home.context())
-        self._url, self._world = f"http://127.0.0.1:{web.server_port}", {}
+        self.url, self._world = f"http://127.0.0.1:{web.server_port}", {}
         self.programs = home.root / "bin"
         self.programs.mkdir()
         home.env |= {
@@ -89,8 +89,8 @@ class Box:
                 member.size = len(content)
                 archive.addfile(member, io.BytesIO(content))
         files = [
-            {"Identifier": "installer", "Url": f"{self._url}/bridge.deb"},
-            {"Identifier": "package", "Url": f"{self._url}/{package.name}"},
+            {"Identifier": "installer", "Url": f"{self.url}/bridge.deb"},
+            {"Identifier": "package", "Url": f"{self.url}/{package.name}"},
         ]
         kinds = {"3.1.0": "Stable", "99.0.0": "EarlyAccess", version: "Stable"}
         releases = [
@@ -102,7 +102,7 @@ class Box:
 
     def attempt(self, *arguments, stdin=""):
         if arguments[0] == "install":
-            arguments += ("--feed", f"{self._url}/version.json", "--key", f"{self._url}/key")
+            arguments += ("--feed", f"{self.url}/version.json", "--key", f"{self.url}/key")
             arguments += ("--fingerprint", self.signer.fingerprint)
         return self.home.run("bridge", *arguments, stdin=stdin)
 

@@ -1,5 +1,8 @@
 import pytest
 
+from protonkit.plugin import Refused
+from protonkit_mail.bridge import release
+
 PACKAGE = "bridge_3.9.0_linux.tgz"
 
 
@@ -30,6 +33,14 @@ def test_a_changed_download_is_refused(box, name):
 
     assert "no good signature" in box.refusal("install", "--keyring-password", "file")
     assert not box.folder.program.exists()
+
+
+def test_a_download_stops_at_its_limit(box, tmp_path, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(release, "MAX_DOWNLOAD_BYTES", 10)
+
+    with pytest.raises(Refused, match="over 1 GiB"):
+        release.Publisher(tmp_path, f"{box.url}/key", box.signer.fingerprint)
 
 
 def test_a_signature_by_another_key_in_the_key_file_is_refused(box):

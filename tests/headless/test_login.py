@@ -4,7 +4,12 @@ import socket
 import subprocess
 import tomllib
 
+import pytest
+
+from protonkit.plugin import Unavailable
+from protonkit_mail.bridge import shell
 from protonkit_mail.bridge.ports import is_open
+from protonkit_mail.bridge.session import Session
 from support.home import eventually
 from support.mail import ME, WORK, password_of
 
@@ -94,3 +99,13 @@ def test_a_forgotten_login_is_named_and_restart_ends_it(installed):
     assert "a login is open" in installed.attempt("status").stdout
     assert "is running" in installed.run("restart")
     login.wait(10)
+
+
+def test_a_command_line_that_stays_silent_is_given_up_on(box, monkeypatch):
+    box.install()
+    box.folder.program.write_text("#!/bin/sh\nexec sleep 600\n")
+    monkeypatch.setattr(shell, "ANSWER_SECONDS", 0.1)
+
+    silence = pytest.raises(Unavailable, match="did not answer")
+    with silence, Session.open(box.folder) as session, shell.Shell.open(session):
+        pass

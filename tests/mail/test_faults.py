@@ -1,15 +1,27 @@
 """Each fault has its own words and fix, and what is indexed stays readable through it."""
 
 import json
+import os
+import random
+import subprocess
+import time
 
 import pytest
 from imapclient import SocketTimeout
 
 from protonkit.plugin import ProtonkitError
-from support.home import eventually
+from support.home import COMMAND, eventually
 from support.mail import ME, WORK, Letter, password_of
 
 LETTERS = [Letter("Lease", "wanderer"), Letter("Long", "filler " * 10_000), Letter("Other")]
+MANY = 1_100
+"""Enough for a sync to use its worker processes, and to compact the index."""
+
+
+def many_letters():
+    draw = random.Random(1)
+    bodies = ("\r\n".join(["common", draw.randbytes(400).hex(" ", 4)]) for _ in range(MANY))
+    return [Letter("Note", source=f"Subject: Note\r\n\r\n{body}".encode()) for body in bodies]
 
 
 def failed_sync(mail):
@@ -152,6 +164,48 @@ def test_a_running_server_answers_while_bridge_stalls_and_says_when_it_is_gone(s
     mail.server.stop()
     mail.relay.mend()
     assert "Bridge" in eventually(lambda: mail.client.call("mail_search").get("notice"))
+
+
+def test_a_line_that_drops_under_the_workers_costs_no_mail(stage):
+    mail = stage(many_letters(), relayed=True, synced=False)
+    mail.relay.cut_once(after=500_000)
+    mail.sync()
+    assert mail.relay.tripped.is_set()
+    assert mail.client.call("mail_search", query="common")["total"] == MANY
+
+
+def sync_with_little_room(mail):
+    """No file may grow past 1,000 blocks, which a shell takes for 0.5 or 1 MB."""
+    limited = ["sh", "-c", 'ulimit -f 1000 && exec "$@"', "sh", *COMMAND, "sync"]
+    sync = subprocess.run(limited, env=mail.home.env, capture_output=True, encoding="utf-8")
+    assert "Check that the disk has room" in sync.stderr
+    assert sync.returncode == 1
+    return mail.client.call("mail_search", query="common")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs ulimit")
+def test_a_full_disk_stops_a_sync_and_a_compaction_and_both_resume(stage):
+    mail = stage(many_letters(), synced=False)
+    assert "unfinished" in sync_with_little_room(mail)["notice"]
+
+    mail.sync(documents=False)
+    assert sync_with_little_room(mail)["total"] == MANY
+
+    mail.sync()
+    assert len(mail.find("common", limit=100)) == MANY
+
+
+@pytest.mark.parametrize("days", [-7, 400])
+def test_after_the_clock_jumps_answers_admit_their_age_and_mail_still_arrives(
+    stage, monkeypatch, days
+):
+    mail = stage(LETTERS)
+    mail.witness.deliver(Letter("Fresh"))
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + days * 86_400)
+    assert "last brought up to date" in mail.client.call("mail_search")["notice"]
+    mail.sync()
+    assert sorted(mail.find()) == ["Fresh", "Lease", "Long", "Other"]
 
 
 def test_a_message_that_the_server_cannot_produce_hides_no_other(stage):

@@ -4,20 +4,22 @@ from typing import Annotated
 
 from pydantic import Field
 
+from protonkit.kit.hints import why_nothing
 from protonkit.kit.paging import PAGE_CHARS, fitting, make_cursor, read_cursor, window
 from protonkit.kit.passages import SNIPPET_CHARS, Finder
-from protonkit.kit.query import And, parse, terms
+from protonkit.kit.query import And, Node, Term, parse, terms
 from protonkit.kit.text import one_line
+from protonkit.kit.values import counted
 from protonkit.plugin import Json
 from protonkit_mail.accounts import Mail
 from protonkit_mail.attachments.matches import Matcher, attached_passages, not_searched
 from protonkit_mail.index.content import attachment_names
 from protonkit_mail.index.hits import Sort
+from protonkit_mail.index.operators import ANYWHERE, COLUMNS
 from protonkit_mail.index.schema import MINE
 from protonkit_mail.index.view import Stored
 from protonkit_mail.message.quotes import OPENING_CHARS, own_words
 from protonkit_mail.selection import Selection, notice, read_ahead
-from protonkit_mail.tools.no_hits import explain
 from protonkit_mail.tools.parameters import AccountName, Cursor
 from protonkit_mail.tools.rows import first_of, summary
 
@@ -73,8 +75,17 @@ def search(
         if len(found) > len(rows):
             result["next_cursor"] = make_cursor(list(found[len(rows) - 1][:2]), request)
         if not total:
-            result["help"] = " ".join(explain(selection, parsed))
+            result["help"] = _help(selection, parsed)
         return result
+
+
+def _help(selection: Selection, query: And) -> str:
+    def anywhere(*parts: Node) -> int:
+        return selection.count(And((*parts, Term(ANYWHERE, "in"))))
+
+    if elsewhere := anywhere(*query.parts):
+        return f"{counted(elsewhere, 'message')} in Spam or Trash would match: add in:anywhere."
+    return why_nothing(query, anywhere, [view.db for view in selection.views], COLUMNS)
 
 
 class _Layout:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from icalendar.parser import Contentline, unescape_backslash
+from icalendar import parser
 
 _LINE = re.compile(
     r'(?P<name>[A-Za-z0-9-]+)[ \t]*(?P<parameters>;(?:[^:"]++|"[^"]*+")*+|):(?P<value>.*)'
@@ -18,7 +18,7 @@ class Line(NamedTuple):
 
     @property
     def text(self) -> str:
-        return unescape_backslash(self.value) if "\\" in self.value else self.value
+        return parser.unescape_backslash(self.value) if "\\" in self.value else self.value
 
 
 class Properties(dict[str, list[Line]]):
@@ -46,7 +46,7 @@ class Properties(dict[str, list[Line]]):
 @lru_cache(maxsize=4096)
 def _parameters(text: str) -> Mapping[str, str]:
     try:
-        parsed = Contentline(f"X{text}:").parts()[1]
+        parsed = parser.Contentline(f"X{text}:").parts()[1]
     except ValueError:  # One malformed parameter must not take the time zone with it.
         parts = text.removeprefix(";").split(";")
         if len(parts) == 1:

@@ -11,13 +11,14 @@ from functools import cache
 from time import thread_time
 from zoneinfo import ZoneInfo, available_timezones
 
-from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
+from icalendar import timezone as icalendar_zones
 
 from protonkit.kit.ical import Document
 from protonkit.kit.ical.faults import BadEvent, bounded
 from protonkit.kit.ical.lines import Properties
 from protonkit.kit.ical.zone_definition import compile_zone
 
+_WINDOWS_NAMES = icalendar_zones.windows_to_olson.WINDOWS_TO_OLSON
 DEFINITION_SECONDS = 3.0
 """Processor time for all the zones that one calendar defines for itself."""
 
@@ -63,7 +64,7 @@ class Zones:
 
 def _named(name: str) -> tzinfo | None:
     """An Outlook name, or Area/City with any prefix such as /mozilla.org/20050126_1/."""
-    name = WINDOWS_TO_OLSON.get(name, name)
+    name = _WINDOWS_NAMES.get(name, name)
     parts = name.split("/")[-4:]
     for start in range(len(parts) - 1):
         with suppress(KeyError, ValueError, OSError):
@@ -75,7 +76,7 @@ def _described(name: str) -> tzinfo | None:
     """A name such as "CET", "GMT+0530" or "(UTC+01:00) Amsterdam, Berlin, Bern"."""
     if known := _zones_by_name().get(name.lower()):
         return ZoneInfo(known)
-    if renumbered := WINDOWS_TO_OLSON.get(name.rstrip(" 0123456789")):
+    if renumbered := _WINDOWS_NAMES.get(name.rstrip(" 0123456789")):
         return ZoneInfo(renumbered)
     for place in re.split(r"[(),/]", name.lower()):
         if known := _zones_by_name().get(f"/{place.strip().replace(' ', '_')}"):

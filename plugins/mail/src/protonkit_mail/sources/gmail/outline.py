@@ -9,8 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from imapclient.exceptions import ProtocolError
-from imapclient.response_parser import parse_response
+from imapclient import exceptions, response_parser
 
 from protonkit.kit import mime
 from protonkit.kit.mime.parts import Part
@@ -37,9 +36,11 @@ class Outline:
     def of(cls, reply: Fetched) -> "Outline":
         *texts, last = re.split(rb"(?<=\d\})", reply.items) if reply.literals else [reply.items]
         try:
-            items: Any = parse_response([*zip(texts, reply.literals, strict=True), last])[-1]
+            items: Any = response_parser.parse_response(
+                [*zip(texts, reply.literals, strict=True), last]
+            )[-1]
             root = _outline(items[items.index(b"BODYSTRUCTURE") + 1], "")
-        except (ProtocolError, LookupError, TypeError, AttributeError, RecursionError):
+        except (exceptions.ProtocolError, LookupError, TypeError, AttributeError, RecursionError):
             raise ValueError from None
         parts = list(root.walk())
         if len(parts) > MOST_PARTS or not any(part.left_out for part in parts):

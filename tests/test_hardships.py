@@ -1,10 +1,7 @@
 """All three services with hostile text, a read-only home, a clock set back and a kill."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -15,8 +12,9 @@ import pytest
 from protonkit.cli.views import show
 from protonkit_drive.demo.cloud import Cloud
 from protonkit_drive.demo.files import LEASE, add_household
-from support.home import COMMAND, eventually
+from support.home import eventually
 from support.mail import Letter, exports
+from support.read_only import run_read_only
 
 MARKUP = "[red]x[/b]"
 HOSTILE = f"{MARKUP} \x1b[2J\x1b]0;title\x07 \x9b2J \u202e needle"
@@ -76,18 +74,6 @@ def test_a_clock_set_back_hides_no_new_file_and_invents_no_age(everything, tmp_p
     assert client.call("drive_search", query="name:fresh")["total"] == 1
     assert client.call("mail_search", query="needle")["total"] == 1
     assert "unknown time" in client.call("calendar_events")["data_age"]
-
-
-def run_read_only(home, words):
-    command = [*COMMAND, *words.split()]
-    if os.getuid() == 0:  # Without its capabilities, root obeys permissions like anyone.
-        setpriv = shutil.which("setpriv") or pytest.skip("needs setpriv")
-        command = [setpriv, "--bounding-set=-all", "--inh-caps=-all", *command]
-    subprocess.run(["chmod", "-R", "a-w", home.path], check=True)
-    try:
-        return subprocess.run(command, env=home.env, capture_output=True, text=True)
-    finally:
-        subprocess.run(["chmod", "-R", "u+w", home.path], check=True)
 
 
 @linux

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from test_hardships import run_read_only
+from support.read_only import run_read_only
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="drops capabilities")
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import signal
 import subprocess
 import time
 
@@ -172,6 +173,17 @@ def test_a_line_that_drops_under_the_workers_costs_no_mail(stage):
     mail.sync()
     assert mail.relay.tripped.is_set()
     assert mail.client.call("mail_search", query="common")["total"] == MANY
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_ctrl_c_does_not_wait_for_workers_whose_server_has_stalled(stage):
+    mail = stage(many_letters(), relayed=True, synced=False)
+    mail.relay.stall(after=500_000)
+    sync = mail.home.start("sync", start_new_session=True)
+    assert mail.relay.tripped.wait(60)
+    os.killpg(sync.pid, signal.SIGINT)
+    assert sync.wait(20) == 130  # The workers would wait half a minute.
+    assert "Traceback" not in mail.home.log.read_text()
 
 
 def sync_with_little_room(mail):

@@ -131,5 +131,5 @@ def _start_worker() -> None:
             os._exit(1)
 
     gc.set_threshold(50_000)  # Reading mail makes many objects, and hardly a cycle.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback.
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from protonkit.kit.store import StoreDamaged
+from protonkit.kit.store import Carry, StoreDamaged
 from protonkit.kit.storekey import WrongKey
 from protonkit.plugin import ConfigError, InvalidInput, Unavailable
 
@@ -74,6 +74,24 @@ def test_an_index_of_another_schema_or_account_begins_again(home):
     filled(context.cache("c", TABLE, "ana"))
     assert count(filled(context.cache("c", TABLE, "bo"))) == 100
     assert count(context.cache("c", "CREATE TABLE t (x, y)", "bo")) == 0
+
+
+def test_rows_that_no_rebuild_could_find_again_are_carried_over(home):
+    carry = Carry("SELECT x FROM t LIMIT 3", "INSERT INTO t (x) VALUES (?)")
+    filled(home.context().cache("c", TABLE, carry=carry))
+    store = home.context().cache("c", "CREATE TABLE t (x, y)", carry=carry)
+    assert count(store) == 3
+    store.delete()
+    assert count(store) == 0
+
+
+def test_writers_that_find_an_index_outdated_at_once_replace_it_once(home):
+    for version in range(20):
+        stores = [home.context().cache("c", TABLE, str(version)) for _ in range(6)]
+        with ThreadPoolExecutor(6) as threads:
+            list(threads.map(filled, stores))
+        assert count(stores[0]) == 600
+        stores[0].close()
 
 
 def test_damaged_records_are_left_as_they_are(home):

@@ -132,6 +132,29 @@ def test_excluded_mail_stays_hidden_when_its_owner_throws_it_away(stage):
     assert mail.find("in:trash") == ["Private"]
 
 
+@every_provider
+@pytest.mark.parametrize(("exclude", "shown"), [(["Health"], []), ([], ["Private"])])
+def test_thrown_away_mail_stays_hidden_through_an_upgrade_while_anything_is_excluded(
+    stage, monkeypatch, exclude, shown
+):
+    mail = stage(
+        [VISIT, Letter("Private", labels=["Labels/Health"])], account={"exclude": ["Health"]}
+    )
+    mail.witness.move("Private", "Trash")
+    mail.sync()
+    for release in ("next", "the one after"):
+        monkeypatch.setattr("protonkit_mail.accounts.CONTENT_VERSION", release)
+        mail.configure(exclude=exclude)
+        assert "unfinished" in mail.client.call("mail_search")["notice"]
+    mail.sync()
+    assert mail.find("in:trash") == shown
+
+    mail.witness.move("Private", "Archive")
+    mail.configure()
+    mail.sync()
+    assert sorted(mail.find()) == ["Private", "Visit"]
+
+
 def test_exclusion_follows_mail_in_and_out_and_through_a_resync(stage):
     mail = stage(LETTERS, account={"exclude": [MEDICAL]})
     mail.server.resync()

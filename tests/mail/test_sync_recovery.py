@@ -1,6 +1,7 @@
 """Kills, restarts, resyncs, rivals and rot: afterwards the index is whole, with the same ids."""
 
 import random
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -121,6 +122,18 @@ def test_a_half_filled_resync_is_not_taken_for_deletion(stage):
     mail.sync()
     assert mail.rows("in:anywhere") == before
     assert_whole(mail, 30)
+
+
+@pytest.mark.parametrize("hours", [-1, 8])
+def test_a_sleep_or_a_clock_change_does_not_end_the_wait_for_a_resync(stage, monkeypatch, hours):
+    mail = stage(letters(30), engine="standin")
+    mail.server.resync(refill=False)
+    mail.server.model().refill(5)
+    mail.home.sync()
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + hours * 3600)
+    mail.home.sync()
+    assert first_page(mail.client)["total"] == 30
 
 
 def test_a_first_sync_during_a_resync_does_not_claim_an_empty_account(stage):

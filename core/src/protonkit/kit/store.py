@@ -5,8 +5,9 @@ import zlib
 from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
@@ -85,9 +86,10 @@ class Store(ABC):
             if len(self._idle) < IDLE_CONNECTIONS:
                 self._idle.append((inode, db))
         except (apsw.CorruptError, apsw.NotADBError):
-            if inode not in (0, self._inode()):  # Another process has already replaced the file.
-                raise StoreDamaged("The index was just replaced.", fix="Try again.") from None
-            raise self._damaged() from None
+            with self._alone():
+                if inode not in (0, self._inode()):  # Another process has already replaced it.
+                    raise StoreDamaged("The index was just replaced.", fix="Try again.") from None
+                raise self._damaged() from None
         except apsw.InterruptError:
             raise InvalidInput("The query took too long.", fix="Narrow it.") from None
         except apsw.BusyError:
@@ -112,21 +114,22 @@ class Store(ABC):
             try:
                 inode, db = self._idle.pop()
             except IndexError:
-                return self._open()
+                key = self._key()
+                with self._alone():
+                    return self._open(key)
             if inode == self._inode():
                 return inode, db
             db.close()
 
-    def _open(self) -> tuple[int, Connection]:
+    def _open(self, key: str) -> tuple[int, Connection]:
         if not hasattr(apsw, "mc_version"):  # Plain apsw would ignore the key.
             raise Unavailable(
                 "The installed apsw cannot encrypt.",
                 fix="Uninstall apsw, then reinstall apsw-sqlite3mc.",
             )
-        key = self._key()
         try:
             if not self.file.exists():
-                (private_folder(self.file.parent) / self.file.name).touch(mode=0o600)
+                self.file.touch(mode=0o600)
         except OSError:
             raise self._unwritable() from None
         inode, db = self._inode(), Connection(str(self.file))
@@ -150,16 +153,26 @@ class Store(ABC):
         return inode, db
 
     def _prepare(self, db: Connection) -> None:
+        db.pragma("journal_mode", "WAL")
+        db.execute("BEGIN IMMEDIATE")
+        self._upgrade(db, db.pragma("user_version"))
+        db.pragma("user_version", self._version)
+        db.execute("COMMIT")
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """For opening or replacing the file.
+
+        SQLite does not wait for its turn to switch a new file to WAL, and a connection that opens
+        while the file is replaced pairs the old file with the new one's log.
+        """
         from filelock import FileLock
 
-        # SQLite does not wait for its turn to switch a new file to WAL.
-        with FileLock(f"{self.file}.lock", mode=0o600):
-            db.pragma("journal_mode", "WAL")
-            db.execute("BEGIN IMMEDIATE")
-            if (version := db.pragma("user_version")) != self._version:
-                self._upgrade(db, version)
-                db.pragma("user_version", self._version)
-            db.execute("COMMIT")
+        with ExitStack() as held:
+            with suppress(OSError):  # Nothing can replace a file in a read-only folder either.
+                file = private_folder(self.file.parent) / f"{self.file.name}.lock"
+                held.enter_context(FileLock(file, mode=0o600).acquire(poll_interval=0.002))
+            yield
 
 
 def _keep_wal_files(db: Connection) -> None:
@@ -169,14 +182,31 @@ def _keep_wal_files(db: Connection) -> None:
     db.file_control("main", apsw.SQLITE_FCNTL_PERSIST_WAL, address)
 
 
+class Carry(NamedTuple):
+    """Rows that a rebuild could not find again, and takes over from an outdated index."""
+
+    select: str
+    """It must work on every earlier schema."""
+    insert: str
+
+
 class Cache(Store):
     """An index. Damaged, or made for another schema or `identity`, it starts again empty."""
 
     synchronous = "NORMAL"
 
-    def __init__(self, file: Path, key: Callable[[], str], schema: str, identity: str = "") -> None:
+    def __init__(
+        self,
+        file: Path,
+        key: Callable[[], str],
+        schema: str,
+        identity: str = "",
+        carry: Carry | None = None,
+    ) -> None:
         super().__init__(file, key)
         self._schema = schema
+        self._carry = carry
+        self._carried: list[apsw.SQLiteValues] = []
         self._checksum = zlib.crc32(f"{FOLD_VERSION}{schema}{identity}".encode()) >> 1 or 1
 
     @property
@@ -185,15 +215,19 @@ class Cache(Store):
 
     def _upgrade(self, db: Connection, version: int) -> None:
         if version:
+            self._carried = db.execute(self._carry.select).fetchall() if self._carry else []
             raise _Outdated
         db.execute(self._schema).fetchall()
+        if self._carry:
+            db.executemany(self._carry.insert, self._carried)
+            self._carried = []
 
-    def _open(self) -> tuple[int, Connection]:
+    def _open(self, key: str) -> tuple[int, Connection]:
         try:
-            return super()._open()
+            return super()._open(key)
         except (_Outdated, apsw.CorruptError, apsw.NotADBError):
             self.delete()
-            return super()._open()
+            return super()._open(key)
 
     def _damaged(self) -> ProtonkitError:
         self.delete()

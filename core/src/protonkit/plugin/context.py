@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from protonkit.kit.config import Config
     from protonkit.kit.secrets import Secrets
-    from protonkit.kit.store import Cache, Records
+    from protonkit.kit.store import Cache, Carry, Records
 
 T = TypeVar("T")
 
@@ -89,10 +89,12 @@ class Context:
         built: T = self._shared[build]
         return built
 
-    def cache(self, name: str, schema: str, identity: str = "") -> "Cache":
+    def cache(
+        self, name: str, schema: str, identity: str = "", carry: "Carry | None" = None
+    ) -> "Cache":
         from protonkit.kit.store import Cache
 
-        return Cache(self.paths.cache / f"{name}.db", self.store_key, schema, identity)
+        return Cache(self.paths.cache / f"{name}.db", self.store_key, schema, identity, carry)
 
     def records(self, name: str, migrations: Sequence[str]) -> "Records":
         from protonkit.kit.store import Records

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from protonkit.documents import READER_VERSION
 from protonkit.kit.errors import suggest
 from protonkit.plugin import ConfigError, Context, NotFound, Progress
-from protonkit_mail.index.schema import CONTENT_VERSION, SCHEMA
+from protonkit_mail.index.schema import CONTENT_VERSION, ONCE_EXCLUDED, SCHEMA
 from protonkit_mail.index.view import State, View
 from protonkit_mail.settings import AccountSettings, MailSettings
 from protonkit_mail.sources import Login
@@ -34,8 +34,8 @@ class Account:
         self.name = name
         self.settings = settings
         self.job_name = f"mail-{name}"
-        identity = f"{CONTENT_VERSION} {settings.provider} {settings.address.lower()}"
-        self.store = context.cache(self.job_name, SCHEMA, f"{READER_VERSION} {identity}")
+        identity = f"{READER_VERSION} {CONTENT_VERSION} {settings.provider} {settings.address}"
+        self.store = context.cache(self.job_name, SCHEMA, identity.lower(), ONCE_EXCLUDED)
         self._idle: dict[str, Source] = {}
         self._waited = 0.0
 

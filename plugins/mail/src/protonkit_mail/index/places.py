@@ -15,7 +15,7 @@ from protonkit.kit.store import Connection
 from protonkit_mail.index.boxes import Box, load_boxes
 from protonkit_mail.index.lists import AMONG, AT_ONCE, column, listed, slices
 from protonkit_mail.index.refiling import refile, remove
-from protonkit_mail.index.schema import BARRED, LAST_ROW, STARRED, UNREAD
+from protonkit_mail.index.schema import ASIDE, BARRED, LAST_ROW, STARRED, UNREAD
 from protonkit_mail.sources.base import Mailbox, Survey
 
 LAG_SECONDS = 120
@@ -54,9 +54,10 @@ def record_mailboxes(
             refile(db, column(db, "SELECT msg FROM loc WHERE box = ?", box.id))
             if not box.excluded:
                 _erase_traces(db)
-            elif not excluded:
-                freed = f"UPDATE msg SET flags = flags & ~{BARRED} WHERE flags & {BARRED}"
-                refile(db, column(db, f"{freed} RETURNING id"))
+    if not excluded:
+        barred = f"flags & {ASIDE} AND flags & {BARRED}"
+        freed = f"UPDATE msg SET flags = flags & ~{BARRED} WHERE {barred} RETURNING id"
+        refile(db, column(db, freed))
 
 
 def record_survey(db: Connection, box: Box, survey: Survey) -> tuple[Sequence[int], bool]:
@@ -137,11 +138,12 @@ def is_refilling(db: Connection) -> bool:
         f"""SELECT count(DISTINCT msg) {_DOUBTED}
         AND NOT EXISTS (SELECT 1 FROM loc found WHERE found.msg = loc.msg AND found.uid > 0)"""
     ).get
-    if missing != before:
-        since = time.time()
+    now = time.monotonic()  # It stands still while a laptop sleeps, as the refill does.
+    if missing != before or now < since:
+        since = now
     # The more is missing, the likelier a pause in the refill is than a deletion.
     share = missing / max(1, db.execute("SELECT count(*) FROM msg").get)
-    waiting = bool(missing) and 0 <= time.time() - since < 20 + 3600 * share**2
+    waiting = bool(missing) and now - since < 20 + 3600 * share**2
     db.execute(
         "UPDATE state SET missing = ?, missing_since = ?",
         (missing, since) if waiting else (None, None),
@@ -209,7 +211,7 @@ def record_overlap(db: Connection) -> None:
 
 
 def _expect_refill(db: Connection) -> None:
-    db.execute("UPDATE state SET missing_since = coalesce(missing_since, ?)", (time.time(),))
+    db.execute("UPDATE state SET missing_since = coalesce(missing_since, ?)", (time.monotonic(),))
 
 
 def _erase_traces(db: Connection) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from hashlib import blake2b
 from pathlib import Path
 
+from protonkit.kit.store import Carry
+
 CONTENT_VERSION = 1
 """Raise it when messages are read differently: every index then rebuilds."""
 
@@ -31,6 +33,12 @@ LAST_ROW = 1 << 62
 RECIPIENT_FIELDS = {"to": 1, "cc": 2, "bcc": 4}
 
 SCHEMA = Path(__file__).with_suffix(".sql").read_text("utf-8").format_map(globals())
+ONCE_EXCLUDED = Carry(
+    f"SELECT id, ts, size, key FROM msg WHERE flags & {BARRED}",
+    f"""INSERT INTO msg(id, ts, size, key, folder, flags)
+    VALUES (?, ?, ?, ?, 0, {BARRED | HIDDEN | ASIDE})""",
+)
+"""The server does not say where mail in Trash came from, so only the old index knows."""
 
 
 def hashed(text: str) -> int:

@@ -106,6 +106,7 @@ class _Rows:
             row = self._vacate(row, bool(content), None if old_time == received else received)
         else:
             row = self._free_row(received)
+        self.drift = max(self.drift, row - received)
         flags |= entry.flags if entry else HIDDEN
         db.execute(
             "INSERT INTO msg VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -138,7 +139,6 @@ class _Rows:
                AND NOT EXISTS (SELECT 1 FROM msg WHERE id = m.id + 1) ORDER BY id LIMIT 1))""",
             (max(received, self._last_given),),
         ).get
-        self.drift = max(self.drift, row - received)
         return int(row)
 
     def _thread(self, links: list[int]) -> int:

@@ -118,6 +118,7 @@ class ExportSource:
                     if is_starred:
                         starred.append(uid)
                 self._surveys[mailbox] = state, Survey(validity, uids, unread, starred)
+                _forget_pages(db)
         return self._surveys[mailbox][1]
 
     def identify(self, mailbox: str, validity: int, uids: Sequence[int]) -> Iterator[Copy]:
@@ -162,6 +163,7 @@ class ExportSource:
                 CROSS JOIN dir ON dir.id = dir""",
                 (to_json(list(uids)),),
             ).fetchall()
+            _forget_pages(db)
         if current != validity:
             raise _changed()
         return [
@@ -195,6 +197,11 @@ def _listed(db: Connection) -> list[Mailbox]:
     kinds = {above: kind for name, kind in kinds.items() for above in parents(name)} | kinds
     boxes = [Mailbox(name, kind, role.get(name, "")) for name, kind in kinds.items()]
     return boxes if "Starred" in kinds else [*boxes, Mailbox("Starred", "starred", "starred")]
+
+
+def _forget_pages(db: Connection) -> None:
+    """A sync reads each of them once, so keeping them would only cost memory in every process."""
+    db.release_memory()
 
 
 def _real(path: Path) -> Path:

@@ -3,17 +3,16 @@
 import unicodedata
 from contextlib import closing, suppress
 
-import apsw
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from protonkit.kit.fts import Where, compile_query, match
 from protonkit.kit.paging import fitting, make_cursor, read_cursor, to_json, window
 from protonkit.kit.passages import Finder
 from protonkit.kit.query import And, Not, Or, Term, parse, unparse
-from protonkit.kit.text import clean, fold, words
+from protonkit.kit.text import clean, words
 from protonkit.plugin import InvalidInput
+from support.queries import hits, indexed
 
 seeded = settings(
     derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -49,27 +48,6 @@ trees = st.recursive(
 )
 
 
-def indexed(documents):
-    db = apsw.Connection(":memory:")
-    db.execute("CREATE TABLE t (body); CREATE VIRTUAL TABLE fts USING fts5(body, tokenize=ascii)")
-    for table in ("t", "fts"):
-        rows = [(number, fold(text)) for number, text in enumerate(documents)]
-        db.executemany(f"INSERT INTO {table} (rowid, body) VALUES (?, ?)", rows)
-    return closing(db)
-
-
-def hits(db, query):
-    def translate(term):
-        return Where("instr(t.body, ?) > 0", (term.text,)) if term.operator else match(term)
-
-    text, where = compile_query(query, translate, "t.rowid")
-    sql, values = f"SELECT rowid FROM t WHERE ({where.sql})", where.values
-    if text:
-        sql += " AND rowid IN (SELECT rowid FROM fts WHERE fts MATCH ?)"
-        values += (text.expression,)
-    return {number for (number,) in db.execute(sql, values)}
-
-
 def holds(node, document):
     match node:
         case Term():
@@ -84,7 +62,7 @@ def holds(node, document):
 
 @pytest.fixture(scope="module")
 def db():
-    with indexed([" ".join(document) for document in DOCUMENTS]) as db:
+    with closing(indexed([" ".join(document) for document in DOCUMENTS])) as db:
         yield db
 
 
@@ -137,7 +115,7 @@ def test_punctuation_beside_words_changes_nothing(db, query):
 
 
 def test_an_emoji_is_a_word():
-    with indexed(["Done🎉", "Done"]) as db:
+    with closing(indexed(["Done🎉", "Done"])) as db:
         assert hits(db, parse("🎉")) == {0}
 
 
@@ -159,7 +137,7 @@ def test_cleaning_settles_at_once_and_leaves_text_that_can_be_sent(text):
 @given(texts)
 def test_text_is_found_by_itself_in_the_index_and_by_the_finder(text):
     if words(text):
-        with indexed([f"before {text} after"]) as db:
+        with closing(indexed([f"before {text} after"])) as db:
             assert hits(db, And((Term(text),))) == {0}
         assert Finder([Term(text)]).snippet(f"before {text} after")
 

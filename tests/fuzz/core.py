@@ -3,12 +3,9 @@
 import io
 import tomllib
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
-
-import apsw
 
 from fuzz import Target, text
 from protonkit.documents import kinds
@@ -16,18 +13,18 @@ from protonkit.documents.parsers.amending import amended
 from protonkit.documents.parsers.margins import margins
 from protonkit.kit import values
 from protonkit.kit.config import Config, editing
-from protonkit.kit.fts import Where, compile_query, match
 from protonkit.kit.paging import make_cursor, read_cursor
 from protonkit.kit.programs import holds_program
 from protonkit.kit.query import parse, terms, unparse
 from protonkit.kit.saving import MAX_NAME_BYTES, SaveFolder, safe_name
-from protonkit.kit.text import clean, fold
+from protonkit.kit.text import clean
 from protonkit.plugin import InvalidInput
 from protonkit.registration.files import HostFile
 from protonkit_calendar.settings import Settings as CalendarSettings
 from protonkit_drive.settings import DriveSettings
 from protonkit_mail.settings import MailSettings
 from support import documents as make
+from support.queries import hits, indexed
 
 ROWS = ["ant", "ant bee", "Bée cat 🎉", "中文 cat", ""]
 TABLES = {"mail": MailSettings, "drive": DriveSettings, "calendar": CalendarSettings}
@@ -53,33 +50,15 @@ XML = """<w:style w:styleId="a"><w:vanish/></w:style><w:r><w:rStyle w:val="a"/><
 <style:style style:name="c"><x text:display="none"/></style:style>"""
 
 
-@cache
-def index():
-    db = apsw.Connection(":memory:")
-    db.execute("CREATE TABLE t (body); CREATE VIRTUAL TABLE fts USING fts5(body, tokenize=ascii)")
-    for table in ("t", "fts"):
-        db.executemany(f"INSERT INTO {table} VALUES (?)", [(fold(row),) for row in ROWS])
-    return db
-
-
-def hits(tree):
-    def translate(term):
-        return Where("instr(body, ?) > 0", (term.text,)) if term.operator else match(term)
-
-    wanted, where = compile_query(tree, translate, "t.rowid")
-    sql, bound = f"SELECT rowid FROM t WHERE ({where.sql})", where.values
-    if wanted:
-        sql += " AND rowid IN (SELECT rowid FROM fts WHERE fts MATCH ?)"
-        bound += (wanted.expression,)
-    return index().execute(sql, bound).fetchall()
+INDEX = indexed(ROWS)
 
 
 def query(data):
     tree = parse(text(data), ["has"])
-    found = hits(tree)
+    found = hits(INDEX, tree)
     assert not text(data).strip() or [*terms(tree), *terms(tree, negated=True)]
     try:
-        assert hits(parse(unparse(tree), ["has"])) == found
+        assert hits(INDEX, parse(unparse(tree), ["has"])) == found
     except InvalidInput as error:
         assert " over " in error.message  # Written out, it has more brackets.
 

@@ -14,5 +14,5 @@ def test_a_package_that_imports_its_own_modules_is_imported_before_any_of_them(p
     """Python locks a module and then its package, so the other order fails one of two threads."""
     first_import = re.compile(rf"^\s*(?:from|import) ({package}\S*)", re.MULTILINE)
     firsts = {file: first_import.search(file.read_text("utf-8")) for file in SOURCES}
-    imported = {file.name: found[1] for file, found in firsts.items() if found}
+    imported = {file: found[1] for file, found in firsts.items() if found}
     assert set(imported.values()) == {package}, imported
